@@ -1,0 +1,1 @@
+"""The Bayesian models as scikit-learn estimators, and their storage."""

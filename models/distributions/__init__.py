@@ -1,0 +1,1 @@
+"""The prior families: density, CDF and inverse CDF."""

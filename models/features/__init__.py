@@ -1,0 +1,1 @@
+"""Transforms and gene selectors, as scikit-learn transformers."""

@@ -1,0 +1,1 @@
+"""Ways to a posterior: the sweep sampler, NUTS, ADVI and the mode."""

@@ -1,0 +1,7 @@
+"""A file or a bundled name to one labelled :class:`Dataset`."""
+
+from models.datasets.dataset import Dataset, carried_symbols
+from models.datasets.frames import as_frame
+from models.datasets.reading import BUNDLED, load_dataset, read_dataset
+
+__all__ = ["BUNDLED", "Dataset", "as_frame", "carried_symbols", "load_dataset", "read_dataset"]

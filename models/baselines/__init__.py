@@ -1,0 +1,1 @@
+"""The classifiers that the Bayesian models are measured against."""

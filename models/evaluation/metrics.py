@@ -54,7 +54,7 @@ class _Scored(NamedTuple):
 
 
 def _divide(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
-    return np.asarray(np.divide(top, bottom, out=np.full(np.shape(bottom), otherwise), where=bottom > 0))
+    return np.asarray(np.divide(top, bottom, out=np.full(np.shape(bottom), otherwise, float), where=bottom > 0))
 
 
 class _Weighted:

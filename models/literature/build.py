@@ -65,7 +65,7 @@ def write_index(
     if latent:
         from models.literature.latent import write_factors
 
-        write_factors(folder, texts, len(genes))
+        write_factors(folder, texts)
     method = "latent" if latent else "co-citation"
     write_json({"format": FORMAT, "taxon": taxon, "method": method}, folder / "index.json")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Floats, Integers
+from models.arrays import Flags, Floats, Integers
 
 MAX_GENES_PER_PAPER = 50  # a paper on more genes is a screen, and says little about any pair
 
@@ -25,6 +25,6 @@ def spread(hits: Integers, paper: Integers, gene: Integers) -> Floats:
     return _standardised(seed, cited) + _standardised(neighbours, cited)
 
 
-def _standardised(values: Floats, among: np.ndarray) -> Floats:
-    spread = values[among].std() if among.any() else 0.0
-    return values / (spread or 1.0)
+def _standardised(values: Floats, among: Flags) -> Floats:
+    sd = values[among].std() if among.any() else 0.0
+    return values / (sd or 1.0)

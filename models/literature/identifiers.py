@@ -10,18 +10,25 @@ import numpy as np
 
 from models.arrays import Integers
 from models.errors import check_choice
+from models.literature.gene_maps import read_gene_map
 from models.literature.index import AMBIGUOUS, HUMAN, UNKNOWN, Index, open_index
 from models.literature.organism import foreign_sign
-from models.literature.spellings import current_key, key_of, symbols_of_date, unwrapped
+from models.literature.spellings import (
+    NO_SYMBOL,
+    Names,
+    current_key,
+    key_of,
+    symbols_of_date,
+    unwrapped,
+    without_repeat_number,
+)
 
 NEARLY_ALL = 0.9
 _INTEGER = re.compile(r"X?(\d{1,10})(?:\.0)?")
-_SYMBOL_AND_ENTREZ = re.compile(r"([^|]*)\|(\d{1,10})|(\D.*)\.(\d{1,10})")
+_SYMBOL_AND_ENTREZ = re.compile(r"(\D.*?)(?:[|._]| \()(\d{1,10})\)?")
 _SEVERAL = re.compile(r"\s*(?:///|[|;,])\s*")
+_LABEL = re.compile(r"[A-Za-z]\d+")
 _SERIAL_NUMBER = re.compile(r"\d{4}|\.AT$")
-_NO_SYMBOL = frozenset({"", "NA", "N.A", "NAN", "NULL", "NONE"})
-
-type Names = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -72,8 +79,6 @@ def name_columns(
     ids = tuple(map(str, np.asarray(genes, dtype=object).tolist()))
     mapped = None
     if gene_map is not None:
-        from models.literature.gene_maps import read_gene_map
-
         mapped = read_gene_map(Path(gene_map), ids)
     return ids, _column(ids, symbols), _column(ids, mapped), id_type == "entrez"
 
@@ -92,7 +97,7 @@ def resolve(
     """Resolve each identifier by its mapped name, else its carried symbol, else itself."""
     blank = ("",) * len(ids)
     carried, mapped = (
-        tuple("" if key_of(name) in _NO_SYMBOL else name.strip() for name in column) or blank
+        tuple("" if key_of(name) in NO_SYMBOL else name.strip() for name in column) or blank
         for column in (carried, mapped)
     )
     by_map, map_sign, _ = _resolve_column(index, mapped, declared)
@@ -111,7 +116,8 @@ def resolve(
 
 
 def _resolve_column(index: Index, names: Names, declared: bool) -> tuple[Integers, str | None, bool]:
-    distinct = [name for name in dict.fromkeys(name.strip() for name in names) if name]
+    names = tuple(map(without_repeat_number, names))
+    distinct = [name for name in dict.fromkeys(names) if name]
     numbers = {name: int(match[1]) for name in distinct if (match := _INTEGER.fullmatch(name))}
     words = [name for name in distinct if name not in numbers]
     genes = _by_name(index, words)
@@ -121,7 +127,7 @@ def _resolve_column(index: Index, names: Names, declared: bool) -> tuple[Integer
 
     # Among labels such as V1, V2, ... or yeast symbols, a few are human aliases by accident.
     short = [name for name in words if not _SERIAL_NUMBER.search(name) and not name.endswith("_at")]
-    if sum(genes[name] != UNKNOWN for name in short) < len(short) / 2:
+    if sum(genes[name] != UNKNOWN for name in short) < len(short) / 2 or _are_labels(short):
         genes.update(dict.fromkeys(short, UNKNOWN))
 
     values = np.array(list(numbers.values()), dtype=np.int64)
@@ -134,7 +140,7 @@ def _resolve_column(index: Index, names: Names, declared: bool) -> tuple[Integer
     )
     if entrez:
         genes.update(zip(numbers, rows.tolist(), strict=True))
-    return np.array([genes.get(name.strip(), UNKNOWN) for name in names], dtype=np.int64), None, entrez
+    return np.array([genes.get(name, UNKNOWN) for name in names], dtype=np.int64), None, entrez
 
 
 def _are_row_numbers(values: Integers) -> bool:
@@ -142,38 +148,49 @@ def _are_row_numbers(values: Integers) -> bool:
     return len(values) > 2 and len(values) > (np.ptp(values) + 1) / 3
 
 
+def _are_labels(names: list[str]) -> bool:
+    """P1, P2, ... are column labels, although most are aliases too."""
+    return len(names) > 5 and all(map(_LABEL.fullmatch, names)) and len({name[0] for name in names}) == 1
+
+
 def _by_name(index: Index, names: list[str]) -> dict[str, int]:
     if not names:
         return {}
-    keys = [current_key(key_of(name)) for name in names]
-    known = index.look_up(keys)
-    genes = {name: known.get(key, UNKNOWN) for name, key in zip(names, keys, strict=True)}
+    keys = {name: current_key(key_of(name)) for name in names}
+    known = index.look_up(list(keys.values()))
+    genes = {name: known.get(key, UNKNOWN) for name, key in keys.items()}
 
-    # A name that is not known as written gets readings, tried in turn; the keys of one reading must agree.
-    readings = {name: _readings(name, key) for name, key in zip(names, keys, strict=True) if key not in known}
-    known = index.look_up([key for options in readings.values() for option in options for key in option])
+    # A name that is not known as written may have other readings, which must agree.
+    readings = {name: _readings(name, key) for name, key in keys.items() if key not in known}
+    known = index.look_up([key for options in readings.values() for key in options])
     for name, options in readings.items():
-        for option in options:
-            if found := {known[key] for key in option if key in known}:
-                genes[name] = found.pop() if len(found) == 1 else AMBIGUOUS
-                break
-
-    pairs = [match for name in readings if (match := _SYMBOL_AND_ENTREZ.fullmatch(name))]
-    rows = index.rows(np.array([int(match[2] or match[4]) for match in pairs], dtype=np.int64))
-    symbol_keys = [current_key(key_of(match[3] or "")) for match in pairs]
-    known = index.look_up(symbol_keys) if pairs else {}
-    for match, row, key in zip(pairs, rows.tolist(), symbol_keys, strict=True):
-        # After R has turned the bar into a dot, the number is an Entrez id only if the symbol agrees.
-        if row >= 0 and (
-            known.get(key) == row if match[4] else genes[match[0]] != UNKNOWN or match[1] == "?"
-        ):
-            genes[match[0]] = row
-    return genes
+        if found := {known[key] for key in options if key in known}:
+            genes[name] = found.pop() if len(found) == 1 else AMBIGUOUS
+    unread = [name for name in readings if genes[name] == UNKNOWN or "|" in name]
+    return genes | _by_number(index, unread, genes)
 
 
-def _readings(name: str, key: str) -> list[list[str]]:
-    if dates := symbols_of_date(key):
-        return [dates]
+def _readings(name: str, key: str) -> list[str]:
     if len(parts := _SEVERAL.split(name)) > 1:
-        return [[inner for part in map(key_of, parts) for inner in (current_key(part), *unwrapped(part))]]
-    return [[inner] for inner in unwrapped(key)]
+        return [inner for part in map(key_of, parts) for inner in (current_key(part), *unwrapped(part))]
+    return symbols_of_date(key) or unwrapped(key)
+
+
+def _by_number(index: Index, names: list[str], genes: dict[str, int]) -> dict[str, int]:
+    """Names that end in a number: an Entrez id (``TP53|7157``), or R's count of a repeat (``TP53.1``)."""
+    pairs = [match for name in names if (match := _SYMBOL_AND_ENTREZ.fullmatch(name))]
+    if not pairs:
+        return {}
+    rows = index.rows(np.array([int(match[2]) for match in pairs])).tolist()
+    keys = [current_key(key_of(match[1])) for match in pairs]
+    known = index.look_up(keys)
+    agree = [known.get(key) == row for key, row in zip(keys, rows, strict=True)]
+    # Where most symbols confirm their numbers, the number also speaks for a symbol that has lapsed.
+    are_entrez = sum(agree) >= len(pairs) / 2
+    found = {}
+    for match, row, confirmed in zip(pairs, rows, agree, strict=True):
+        if confirmed or (are_entrez and row >= 0):
+            found[match[0]] = row
+        elif match[1] in genes and len(match[2]) <= 2:
+            found[match[0]] = genes[match[1]]
+    return found

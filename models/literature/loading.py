@@ -1,6 +1,5 @@
 """From whatever the user names to a `Prior`."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -15,7 +14,9 @@ from models.literature.index import open_index
 from models.literature.prior import DEFAULT_TRUST, Prior
 from models.literature.query import looks_like_file
 from models.literature.ranking import Ranking
+from models.literature.ranking_files import read_ranking
 from models.literature.search import score_genes
+from models.literature.tables import existing_file
 
 type PriorSource = str | Path | Prior | pd.Series
 
@@ -56,14 +57,6 @@ def load_prior(source: PriorSource | Sequence[PriorSource]) -> Prior:
     )
 
 
-def existing_file(path: Path) -> Path:
-    if path.is_file():
-        return path
-    siblings = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
-    near = [name for name in difflib.get_close_matches(path.name, siblings, 1) if name != path.name]
-    raise InputError(f"no such file: {path}" + (f"; did you mean {path.with_name(near[0])}?" if near else ""))
-
-
 def query_ranking(query: str, index: Path | None = None) -> Ranking:
     return Ranking(query, score_genes(open_index(index), query)[0], index=index, shortlist=False)
 
@@ -91,8 +84,6 @@ def _from_file(path: Path) -> Prior:
         from models.literature.prior_file import read_prior_file
 
         return read_prior_file(path)
-    from models.literature.ranking_files import read_ranking
-
     return _plain(read_ranking(path))
 
 

@@ -11,7 +11,7 @@ _FOREIGN = re.compile(
     r"|\w+\dRik|Gm\d{4,5}|RGD\d{7}|(?:zgc|si):.*",  # mouse, rat, zebrafish
     re.IGNORECASE,
 )
-_CAPITALISED = re.compile(r"[A-Z][a-z][a-z0-9.-]*")
+_CAPITALISED = re.compile(r"[A-Z]\d*[a-z][a-z0-9.|_ ()-]*")
 _LOWER_CASE = re.compile(r"[a-z][a-z0-9.-]*")
 _ONLY_HUMAN = re.compile(r"C[\dXY]+orf\d+|HLA[-.]\w+", re.IGNORECASE)
 
@@ -23,16 +23,12 @@ def foreign_sign(names: Sequence[str], known: Sequence[bool]) -> str | None:
         return f"{examples(foreign, 3)} are not human identifiers"
     matched = [name for name, found in zip(names, known, strict=True) if found]
     share = len(matched) / max(len(names), 1)
-    if share < 0.2:
+    if share < 0.2 or sum(bool(_ONLY_HUMAN.fullmatch(name)) for name in names) > 0.001 * len(names):
         return None
     capitalised = [name for name in matched if _CAPITALISED.fullmatch(name)]
-    if len(capitalised) > len(matched) / 2 and not (
-        share >= 0.9 and any(map(_ONLY_HUMAN.fullmatch, matched))
-    ):
-        return f"{examples(capitalised, 3)} are written as mouse and rat symbols are"
+    if len(capitalised) > len(matched) / 2:
+        return f"{examples(capitalised, 3)} are written as mouse and rat symbols are, not in capitals"
     lower_case = [name for name in matched if _LOWER_CASE.fullmatch(name)]
     if len(lower_case) > len(matched) / 2 and share < 0.8:
-        return (
-            f"{examples(lower_case, 3)} are written as zebrafish symbols are, and many others are not human"
-        )
+        return f"{examples(lower_case, 3)} are written as zebrafish symbols are, and many are not human"
     return None

@@ -33,7 +33,7 @@ class GenePrior:
     score : ndarray of shape (p, R)
         The ranking's own score; higher is more relevant, NaN is unranked.
     log_total, trust
-        Means and standard deviations of Normal priors, ``trust`` per ranking. A deviation of 0 fixes the value.
+        The mean and sd of Normal priors, ``trust`` per ranking. An sd of 0 fixes the value.
     shape, scale : ndarray of shape (p,)
         GDP parameters. ``scale`` is set only by fixed rank bins, and then nothing is learned.
     slab : float

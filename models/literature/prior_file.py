@@ -10,9 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from models.errors import InputError, examples
 from models.literature.index import open_index
-from models.literature.loading import existing_file, query_ranking
+from models.literature.loading import query_ranking
 from models.literature.prior import DEFAULT_TRUST, Bin, Direction, Prior
 from models.literature.ranking import Ranking
+from models.literature.ranking_files import read_effects, read_ranking
+from models.literature.tables import existing_file
 
 Positive = Annotated[float, Field(gt=0)]
 
@@ -151,8 +153,6 @@ def _ranking(entry: _Ranking, path: Path) -> Ranking:
     if entry.query is not None:
         ranking = query_ranking(entry.query, index)
     elif entry.file is not None:
-        from models.literature.ranking_files import read_ranking
-
         file = existing_file(_beside(path, entry.file))
         ranking = read_ranking(file, column=entry.column, best=entry.best, where=entry.where)
     elif entry.genes:
@@ -170,8 +170,6 @@ def _direction(entry: _Direction, path: Path) -> Direction:
         signs = np.repeat([1.0, -1.0], [len(entry.up), len(entry.down)])
         effects = Ranking("direction", signs, (*entry.up, *entry.down))
     else:
-        from models.literature.ranking_files import read_effects
-
         effects = read_effects(existing_file(_beside(path, entry.file)), entry.column)
     if entry.use == "sign":
         effects = replace(effects, scores=0.5 + (entry.confidence - 0.5) * np.sign(effects.scores))

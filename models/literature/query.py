@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from models.arrays import Flags
@@ -88,9 +89,15 @@ def check_words(index: Index, phrase: Phrase) -> None:
             raise InputError(f"no gene's annotation has the word {word!r}; {hint}")
 
 
+def search_stems(word: str, *, widen: bool) -> list[str]:
+    return [stem(word), *map(stem, _ALSO.get(stem(word), []) if widen else [])]
+
+
 def _forms(index: Index, word: str, *, widen: bool) -> list[str]:
-    stems = [stem(word), *map(stem, _ALSO.get(stem(word), []) if widen else [])]
-    return list(index.vocabulary.filter(pc.field("stem").isin(stems))["word"].to_pylist())
+    stems = search_stems(word, widen=widen)
+    return list(
+        index.vocabulary.filter(pc.is_in(index.vocabulary["stem"], pa.array(stems)))["word"].to_pylist()
+    )
 
 
 def _matches(index: Index, phrase: Phrase) -> Any:

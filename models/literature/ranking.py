@@ -7,10 +7,11 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from models.arrays import Floats, Integers
+from models.arrays import Floats
 from models.errors import InputError, examples
-from models.literature.identifiers import NEARLY_ALL, Names, Resolved, resolve
+from models.literature.identifiers import NEARLY_ALL, Resolved, resolve
 from models.literature.index import HUMAN, open_index
+from models.literature.spellings import Names
 
 GENOME_WIDE = 10_000  # a ranking this long is no shortlist
 _ALMOST_NONE = 0.05
@@ -50,8 +51,9 @@ class Ranking:
         """The score of each of the data's genes, NaN when unranked."""
         index = open_index(self.index)
         data = resolve(index, *columns)
+        own = resolve(index, self.ids, self.symbols, (), self.entrez)
         if self.ids:
-            scores = self._match(data, resolve(index, self.ids, self.symbols, (), self.entrez))
+            scores = self._match(data, own)
         else:
             scores = np.where(data.genes >= 0, self.scores[np.maximum(data.genes, 0)], np.nan)
             if index.taxon != HUMAN and _count(resolve(open_index(), *columns)) > max(_count(data) - 1, 0):
@@ -61,25 +63,33 @@ class Ranking:
                 )
         covered = np.count_nonzero(~np.isnan(scores))
         if covered <= _ALMOST_NONE * min(len(scores), len(self.scores)):
-            raise PriorDoesNotApply(self._refusal(data, covered))
+            raise PriorDoesNotApply(self._refusal(data, own, covered))
         return scores
 
     def _match(self, data: Resolved, own: Resolved) -> Floats:
         """Match names as they are written, which serves any organism or platform, and then by gene."""
         by_name = pd.Series(np.tile(self.scores, 2), [*own.ids, *own.given]).drop("", errors="ignore")
-        # Entrez ids on one side must not meet row or spot numbers on the other.
-        if own.entrez != data.entrez and (self.entrez or not set(own.ids) <= set(data.ids)):
-            by_name = by_name[~by_name.index.str.isdecimal()]
+        names, given = pd.Index(data.ids), pd.Index(data.given)
+        if not set(own.ids) <= set(data.ids) or self.entrez:
+            # Entrez ids must not meet row or spot numbers, nor one species' symbols another's.
+            if own.entrez != data.entrez:
+                by_name = by_name[~by_name.index.str.isdecimal()]
+            if (data.foreign and _is_human(own)) or (own.foreign and _is_human(data)):
+                return np.full(len(names), np.nan)
+        if data.foreign or own.foreign:  # GSEA writes mouse symbols in capitals
+            by_name.index, names, given = by_name.index.str.upper(), names.str.upper(), given.str.upper()
         by_name = by_name.groupby(level=0, sort=False).max()
         by_gene = pd.Series(self.scores, own.genes)[own.genes >= 0].groupby(level=0).max()
-        scores: Floats = by_name.reindex(data.ids).to_numpy()
-        for fallback in (by_gene.reindex(data.genes), by_name.reindex(data.given)):
+        scores: Floats = by_name.reindex(names).to_numpy()
+        for fallback in (by_gene.reindex(data.genes), by_name.reindex(given)):
             scores = np.where(np.isnan(scores), fallback.to_numpy(), scores)
         return scores
 
-    def _refusal(self, data: Resolved, covered: int) -> str:
+    def _refusal(self, data: Resolved, own: Resolved, covered: int) -> str:
         if data.foreign:
             fix = f"{data.foreign}; rank this organism's genes, or map them to human symbols with a gene map"
+        elif own.foreign:
+            fix = f"in the ranking, {own.foreign}"
         elif not data.entrez and all(name.isdecimal() for name in data.ids[:100]):
             fix = "these numbers were not taken for Entrez ids; give a gene map, or declare them if they are"
         else:
@@ -109,5 +119,8 @@ def normal_scores(top_shares: Floats) -> Floats:
 
 
 def _count(found: Resolved) -> int:
-    genes: Integers = found.genes
-    return int(np.count_nonzero(genes >= 0))
+    return int(np.count_nonzero(found.genes >= 0))
+
+
+def _is_human(found: Resolved) -> bool:
+    return _count(found) > len(found.ids) / 5

@@ -2,6 +2,10 @@
 
 import re
 
+type Names = tuple[str, ...]
+
+NO_SYMBOL = frozenset({"", "NA", "N.A", "NAN", "NULL", "NONE"})  # as keys
+
 _MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
 _MONTH = f"({'|'.join(_MONTHS)})[A-Z]*"
 _PUNCTUATION = re.compile(r"[^A-Z0-9]+")
@@ -18,7 +22,8 @@ _WRAPPED = [
         r"(?:.*\.)?(ENS[A-Z]*G\d{11})(?:\..*)?",  # with a version, or joined to a symbol
         r"X(\d.*)",  # R's prefix for a name that starts with a digit
         r"([A-Z]{1,2}\d{5,6})\.(?:.*\.)?AT",  # a Hu6800 probe is named after its accession
-        r"(.*[A-Z].*)\.\d\d?",  # an accession's version, or the number given to a repeated name
+        # An accession with its version, unless a clone's: Ensembl names other genes after those.
+        r"(?!A[CLP])([A-Z]{1,2}\d{5,6})\.\d\d?",
     ]
 ]
 
@@ -26,6 +31,11 @@ _WRAPPED = [
 def key_of(name: str) -> str:
     """A name without its case and with all punctuation alike, as the index stores it."""
     return _PUNCTUATION.sub(".", name.upper()).strip(".")
+
+
+def without_repeat_number(name: str) -> str:
+    """A data set names the second TP53 ``TP53#2``."""
+    return name.partition("#")[0].strip()
 
 
 def current_key(key: str) -> str:

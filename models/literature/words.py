@@ -9,7 +9,7 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 STOP_WORDS = frozenset({"an", "and", "by", "for", "from", "in", "of", "on", "the", "to", "with"})
 
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
-# Both the annotation and the query pass through these, so a rule need only be consistent, not correct English.
+# Annotation and query both pass through these, so a rule need only be consistent, not good English.
 _FOLDS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [

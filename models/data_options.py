@@ -16,7 +16,6 @@ _PASSED_ON = (
     "genes_in",
     "annotation",
     "decimal",
-    "sheet",
 )
 
 
@@ -59,7 +58,6 @@ def add_data_options(parser: argparse.ArgumentParser, *, default_data: str | Non
     )
     add("--annotation", type=comma_list, metavar="A,B", help="columns of --data that are not expression")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where 1,234 is ambiguous")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook that holds the expression values")
 
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:

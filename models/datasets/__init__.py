@@ -2,6 +2,7 @@
 
 from models.datasets.dataset import Dataset, carried_symbols
 from models.datasets.frames import as_frame
-from models.datasets.reading import BUNDLED, load_dataset, read_dataset
+from models.datasets.reading import load_dataset, read_chunks, read_dataset
+from models.datasets.studies import BUNDLED
 
-__all__ = ["BUNDLED", "Dataset", "as_frame", "carried_symbols", "load_dataset", "read_dataset"]
+__all__ = ["BUNDLED", "Dataset", "as_frame", "carried_symbols", "load_dataset", "read_chunks", "read_dataset"]

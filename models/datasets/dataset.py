@@ -54,6 +54,8 @@ class Dataset:
 
     def column(self, name: str) -> pd.Series:
         """A column of the sample annotation, named in any letter case."""
+        if name not in self.samples and name in self.X:
+            raise InputError(f"{name!r} was read as a gene; if it is annotation, say --annotation {name}")
         return self.samples[find_column(self.samples, name, self.name)]
 
     def __repr__(self) -> str:
@@ -87,6 +89,16 @@ def find_column(table: pd.DataFrame, name: str, source: str) -> str:
         columns = examples(table.columns, 30) or "none"
         raise InputError(f"{source} has no column {name!r}; its annotation columns are: {columns}")
     return matches[0]
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Typed values as they would be written in a file: 1.0 as "1", and "" where missing."""
+    text = cells.astype(str).fillna("").str.strip()
+    return text.str.removesuffix(".0") if cells.dtype.kind == "f" else text
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

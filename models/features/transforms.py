@@ -1,0 +1,97 @@
+"""Label-free transforms of raw values. Each treats a sample by itself, given what training fixed."""
+
+import numpy as np
+
+from models.arrays import Floats
+from models.errors import InputError
+
+TRANSFORMS = ("auto", "none", "log", "counts", "rank", "dettling")
+
+_SAMPLED_VALUES = 40_000  # enough to read a data set's scale from
+_WHOLE_PROFILE = 200  # with fewer genes, a sample's total says more of its biology than of its depth
+_LARGEST_LOG = 32  # no measurement reaches 2 ** 32
+_DETTLING_RANGE = (100, 16_000)
+
+
+def _some_values(values: Floats) -> Floats:
+    """All the samples' values for evenly spaced genes."""
+    some = values[:, :: max(1, values.size // _SAMPLED_VALUES)]
+    return some[~np.isnan(some)]
+
+
+def choose(values: Floats) -> tuple[str, str]:
+    """The transform that suits training values, and why."""
+    some = _some_values(values)
+    if not len(some):
+        return "none", "there are no values"
+    low, middle, high = np.quantile(some, [0.01, 0.5, 0.99])
+    largest = np.nanmax(values)
+    if largest <= _LARGEST_LOG:
+        return "none", f"the largest value is {largest:.3g}, so the data look logged already"
+    if middle < 0 or high - middle <= 2 * (middle - low):
+        return "none", "the values lack the long upper tail of raw measurements"
+    if values.shape[1] >= _WHOLE_PROFILE and np.nanmin(values) >= 0:
+        zeros, whole, totals = np.mean(some == 0), np.all(some == np.rint(some)), np.nansum(values, axis=1)
+        if zeros > (0 if whole else 0.01):
+            return "counts", f"no value is negative and {zeros:.1%} are zero, as in sequencing data"
+        if whole and totals.max() > 3 * totals.min():
+            return "counts", "the values are whole numbers and the samples' totals differ over threefold"
+    return "log", f"the values reach {largest:,.0f} with a long upper tail, as raw intensities do"
+
+
+def noise_level(values: Floats) -> float:
+    """What is added before the log, so that noise near zero is not magnified: the lower quartile."""
+    some = _some_values(values)
+    return float(np.quantile(some[some > 0], 0.25)) if np.any(some > 0) else 1.0
+
+
+def log(values: Floats, offset: float) -> Floats:
+    shifted = np.maximum(values, 0)
+    shifted += offset
+    return np.log2(shifted, out=shifted)
+
+
+def reference_profile(counts: Floats) -> Floats:
+    """Each gene's typical count, for genes seen in nine samples in ten; NaN for the others."""
+    if np.any(counts < 0):
+        raise InputError("the counts transform needs values of 0 or more; choose log or none")
+    seen = counts > 0
+    logs = np.log(counts, out=np.zeros(counts.shape), where=seen)
+    share = seen.mean(axis=0)
+    # Sparse data may have few such genes; then the most often seen tenth serve.
+    common = (share >= min(0.9, np.quantile(share, 0.9))) & (share > 0)
+    return np.where(common, np.exp(logs.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)), np.nan)
+
+
+def depth_normalised(counts: Floats, reference: Floats) -> Floats:
+    """Divide each sample by its median ratio to the reference, which a few huge genes cannot sway."""
+    used = ~np.isnan(reference)
+    ratios = counts[:, used] / reference[used]
+    depth = np.array([np.median(row[row > 0]) if np.any(row > 0) else 1.0 for row in ratios])
+    return counts / depth[:, None]
+
+
+def within_sample_ranks(values: Floats) -> Floats:
+    """Each value's rank in its sample, from 0 to 1."""
+    from scipy.stats import rankdata
+
+    ranks: Floats = rankdata(values, axis=1, nan_policy="omit")
+    return ranks / (1 + np.count_nonzero(~np.isnan(values), axis=1, keepdims=True))
+
+
+def dettling_reference(values: Floats) -> Floats:
+    """1 for the genes that pass Dettling's leukemia filter, NaN for the others."""
+    clamped = np.clip(values, *_DETTLING_RANGE)
+    low, high = np.fmin.reduce(clamped), np.fmax.reduce(clamped)
+    passed = (high > 5 * low) & (high - low > 500)
+    if passed.sum() < 2:
+        raise InputError("fewer than 2 genes pass the dettling filter, which is for raw Affymetrix intensities")
+    return np.where(passed, 1.0, np.nan)
+
+
+def dettling(values: Floats, reference: Floats) -> Floats:
+    """Clamp, log, and standardise each array over the genes that passed."""
+    logged = np.log10(np.clip(values, *_DETTLING_RANGE)) * reference
+    logged -= np.nanmean(logged, axis=1, keepdims=True)
+    spread = np.nanstd(logged, axis=1, ddof=1, keepdims=True)
+    return logged / np.where(spread > 0, spread, 1)

@@ -56,5 +56,5 @@ def _slope(log_odds: Floats, cases: Flags) -> float:
             return sign * np.inf
     spread = log_odds.std()
     standardised = (log_odds[:, None] - log_odds.mean()) / spread
-    fit = LogisticRegression(C=np.inf, tol=1e-8, max_iter=1000).fit(standardised, cases)
+    fit = LogisticRegression(alpha=0, tol=1e-8, max_iter=1000).fit(standardised, cases)
     return float(fit.coef_[0, 0] / spread)

@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from models.arrays import Flags, Floats, Integers
+from models.arrays import Flags, Integers
 from models.errors import InputError, check_choice, examples
+from models.folds import deal
 
 SMALLEST_CLASS = 3
 _ATTEMPTS = 20
@@ -66,11 +67,10 @@ def make_splits(
     if cv > units.max():
         return _complete(y, [_hold_out(1, unit + 1, units == unit, units) for unit in range(units.max() + 1)])
     splits = []
-    counts = _class_counts(y, units)
     for repeat in range(1, repeats + 1):
         random = np.random.default_rng([seed, repeat])
         for _ in range(_ATTEMPTS):
-            assigned = _deal(counts, np.ones(cv), random)[units]
+            assigned = deal(y, units, np.ones(cv), random)
             dealt = [_hold_out(repeat, fold + 1, assigned == fold, units) for fold in range(cv)]
             if not any(_absent(y, split) for split in dealt):
                 break
@@ -94,10 +94,10 @@ def make_holdouts(
         )
     y = _checked_labels(y)
     units = related_units(y, groups, duplicates)
-    counts, shares = _class_counts(y, units), np.array([train_share, 1 - train_share])
+    shares = np.array([train_share, 1 - train_share])
     splits = []
     for repeat in range(1, repeats + 1):
-        held_out = _deal(counts, shares, np.random.default_rng([seed, repeat]))[units] == 1
+        held_out = deal(y, units, shares, np.random.default_rng([seed, repeat])) == 1
         if not held_out.any():
             raise InputError(f"training on {train_share:.0%} of {len(y)} samples leaves none to test")
         splits.append(_hold_out(repeat, "test", held_out, units))
@@ -155,30 +155,6 @@ def _given_folds(y: pd.Series, folds: Any) -> Any:
     if given.nunique() < 2:
         raise InputError(f"every sample is in fold {str(given.iloc[0])!r}, which leaves none to train on")
     return given.astype(str).to_numpy()
-
-
-def _class_counts(y: pd.Series, units: Integers) -> Floats:
-    codes, classes = pd.factorize(y)
-    counts = np.zeros((units.max() + 1, len(classes)))
-    np.add.at(counts, (units, codes), 1)
-    return counts
-
-
-def _deal(counts: Floats, shares: Floats, random: np.random.Generator) -> Integers:
-    """Give each unit, largest first, to the fold that is shortest of its classes, and then of samples.
-
-    scikit-learn's stratified splitters refuse or warn when classes are smaller than the number of folds.
-    """
-    shuffled = random.permutation(len(counts))
-    order = shuffled[np.lexsort((counts[shuffled].argmax(axis=1), -counts[shuffled].sum(axis=1)))]
-    proportions = counts / counts.sum(axis=0)
-    held = np.zeros((len(shares), counts.shape[1]))
-    assigned = np.empty(len(counts), dtype=int)
-    for unit in order:
-        crowding = (held + counts[unit] / 2) @ proportions[unit] / shares
-        assigned[unit] = np.lexsort((held.sum(axis=1) / shares, crowding.round(12)))[0]
-        held[assigned[unit]] += counts[unit]
-    return assigned
 
 
 def _hold_out(repeat: int, fold: object, test: Flags, units: Integers) -> Split:

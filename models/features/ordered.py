@@ -6,9 +6,10 @@ import numpy as np
 from numba import njit
 
 from models.arrays import Floats, Integers
+from models.features.scores import gene_blocks
 
-_BLOCK_GENES = 128  # Small enough to stay in the cache from packing to scoring.
 _MAGNITUDE = 0x7FFFFFFFFFFFFFFF
+_ROUNDING = 1e-9
 
 
 @njit(cache=True, nogil=True)
@@ -22,8 +23,8 @@ def _pack(raw: Integers, codes: Integers, mask: int, keys: Integers) -> None:
 
 def _sorted_blocks(X: Floats, codes: Integers, mask: int) -> Iterator[Integers]:
     """Blocks of genes x sorted keys. Sorting values that carry their class is much faster than an argsort."""
-    for start in range(0, X.shape[1], _BLOCK_GENES):
-        raw = np.ascontiguousarray(X[:, start : start + _BLOCK_GENES], dtype=float).view(np.int64)
+    for block in gene_blocks(X):
+        raw = np.ascontiguousarray(block, dtype=float).view(np.int64)
         keys = np.empty(raw.shape[::-1], dtype=np.int64)
         _pack(raw, codes, mask, keys)
         keys.sort(axis=1)
@@ -35,20 +36,36 @@ def _class_mask(codes: Integers) -> int:
 
 
 @njit(cache=True, nogil=True)
+def _has_ties(row: Integers, mask: int) -> bool:
+    ties = 0
+    for position in range(len(row) - 1):
+        ties += row[position] | mask == row[position + 1] | mask
+    return ties > 0
+
+
+@njit(cache=True, nogil=True)
 def _rank_sums(keys: Integers, mask: int, classes: int) -> Floats:
     sums = np.zeros((len(keys), classes))
-    for gene, row in enumerate(keys):
-        start = 0
-        for stop in range(1, len(row) + 1):
-            if stop == len(row) or row[stop] | mask != row[start] | mask:
-                for position in range(start, stop):
-                    sums[gene, row[position] & mask] += (start + stop + 1) / 2
-                start = stop
+    untied = 2 * np.arange(1, keys.shape[1] + 1)
+    tied = np.empty_like(untied)
+    for gene in range(len(keys)):
+        row, doubled_ranks = keys[gene], untied
+        if _has_ties(row, mask):
+            start, doubled_ranks = 0, tied
+            for stop in range(1, len(row) + 1):
+                if stop == len(row) or row[stop] | mask != row[start] | mask:
+                    tied[start:stop] = start + stop + 1
+                    start = stop
+        for code in range(classes):
+            total = 0
+            for position in range(len(row)):
+                total += doubled_ranks[position] if row[position] & mask == code else 0
+            sums[gene, code] = total / 2
     return sums
 
 
 def rank_quality(X: Floats, codes: Integers) -> Floats:
-    """``max(s, n0 n1 - s)`` for each class (rows) against the rest, where ``s`` counts the pairs out of order.
+    """``max(s, n0 n1 - s)`` for each class (rows) against the rest; ``s`` counts the pairs out of order.
 
     A tied pair counts one half, so that a gene stuck at a floor scores as no better than chance.
     """
@@ -68,56 +85,64 @@ def _information(counts: Integers, n_log_n: Floats) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _best_cut(row: Integers, mask: int, counts: Integers, left: Integers, n_log_n: Floats) -> tuple[int, int]:
-    """The first cut of least entropy and the number of candidates. ``left`` receives its left side's counts."""
-    left[:] = 0
-    best, least, candidates, within = 0, np.inf, 0, 0.0
-    for cut in range(1, len(row)):
-        code = row[cut - 1] & mask
-        moved, waiting = left[code], counts[code] - left[code]
-        within += (n_log_n[moved + 1] - n_log_n[moved]) + (n_log_n[waiting - 1] - n_log_n[waiting])
-        left[code] = moved + 1
-        if row[cut] | mask != row[cut - 1] | mask:
+def _best_cut(row: Integers, mask: int, counts: Integers, n_log_n: Floats) -> tuple[int, int, float]:
+    """The first cut of least entropy, the number of candidate cuts, and the bits that the cut saves."""
+    size, one = np.uint64(len(row)), np.uint64(1)  # Unsigned indices spare Numba a check on each look-up.
+    left = np.zeros(len(counts), dtype=np.uint64)
+    best, least, candidates, within = one, np.inf, 0, 0.0
+    for cut in range(one, size):
+        code = np.uint64(row[cut - one] & mask)
+        moved = left[code]
+        waiting = np.uint64(counts[code]) - moved
+        within += (n_log_n[moved + one] - n_log_n[moved]) + (n_log_n[waiting - one] - n_log_n[waiting])
+        left[code] = moved + one
+        if row[cut] | mask != row[cut - one] | mask:
             candidates += 1
-            information = n_log_n[cut] + n_log_n[len(row) - cut] - within
-            if information < least - 1e-9:
+            information = n_log_n[cut] + n_log_n[size - cut] - within
+            if information < least - _ROUNDING:
                 best, least = cut, information
-    left[:] = 0
-    for key in row[:best]:
-        left[key & mask] += 1
-    return best, candidates
+    return np.int64(best), candidates, n_log_n[size] - least
 
 
 @njit(cache=True, nogil=True)
-def _pays_for_itself(counts: Integers, left: Integers, candidates: int, n_log_n: Floats) -> bool:
-    """Fayyad and Irani's test: a cut must save more bits than it takes to describe."""
-    saving = 0.0
+def _description_length(counts: Integers, left: Integers, candidates: int, n_log_n: Floats) -> float:
+    """Fayyad and Irani's cost of a cut, in bits."""
     cost = np.log2(candidates) + np.log2(3.0 ** np.count_nonzero(counts) - 2)
-    for sign, part in ((1, counts), (-1, left), (-1, counts - left)):
-        information = sign * _information(part, n_log_n)
-        saving += information
-        cost -= np.count_nonzero(part) * information / part.sum()
-    return bool(saving > max(cost, 1e-9))
+    for sign, part in ((-1, counts), (1, left), (1, counts - left)):
+        cost += sign * np.count_nonzero(part) * _information(part, n_log_n) / part.sum()
+    return float(cost)
+
+
+@njit(cache=True, nogil=True)
+def _discretise(row: Integers, mask: int, counts: Integers, n_log_n: Floats) -> tuple[float, float]:
+    """Cut while a cut saves more bits than it costs. Return the bits saved and the bits that name bins."""
+    saved, naming = 0.0, n_log_n[len(row)]
+    pending = [(0, len(row), counts)]
+    while pending:
+        start, stop, counts = pending.pop()
+        cut, candidates, saving = _best_cut(row[start:stop], mask, counts, n_log_n)
+        left = np.zeros_like(counts)
+        for position in range(start, start + cut):
+            left[row[position] & mask] += 1
+        if saving > _ROUNDING and saving > _description_length(counts, left, candidates, n_log_n):
+            saved += saving
+            pending += [(start, start + cut, left), (start + cut, stop, counts - left)]
+        else:
+            naming -= n_log_n[stop - start]
+    return saved, naming
 
 
 @njit(cache=True, nogil=True)
 def _gain_ratios(keys: Integers, mask: int, sizes: Integers, n_log_n: Floats) -> Floats:
     ratios = np.zeros(len(keys))
-    left = np.empty_like(sizes)
-    for gene, row in enumerate(keys):
-        gain, split_information = _information(sizes, n_log_n), n_log_n[len(row)]
-        pending = [(0, len(row), sizes)]
-        while pending:
-            start, stop, counts = pending.pop()
-            cut, candidates = _best_cut(row[start:stop], mask, counts, left, n_log_n)
-            if candidates and _pays_for_itself(counts, left, candidates, n_log_n):
-                pending.append((start, start + cut, left.copy()))
-                pending.append((start + cut, stop, counts - left))
-            else:
-                gain -= _information(counts, n_log_n)
-                split_information -= n_log_n[stop - start]
-        if split_information > 0:
-            ratios[gene] = gain / split_information
+    # No cut costs less than this beside its position, which spares most genes the full test.
+    classes = len(sizes)
+    least_cost = np.log2(3.0**classes - 2) - classes * _information(sizes, n_log_n) / keys.shape[1]
+    for gene in range(len(keys)):
+        _, candidates, saving = _best_cut(keys[gene], mask, sizes, n_log_n)
+        if candidates and saving > np.log2(candidates) + least_cost:
+            saved, naming = _discretise(keys[gene], mask, sizes, n_log_n)
+            ratios[gene] = saved / naming if saved else 0.0
     return ratios
 
 

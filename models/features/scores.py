@@ -3,14 +3,21 @@
 Each takes samples x genes and class codes 0, 1, ..., and gives a larger value to a better gene.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from models.arrays import Floats, Integers
 
+_BLOCK_GENES = 256
 _SAM_BINS = 100
 _SAM_FEWEST_GENES = 500
+
+
+def gene_blocks(X: Floats) -> Iterator[Floats]:
+    """Runs of columns small enough to stay in the processor's cache through several steps."""
+    return (X[:, start : start + _BLOCK_GENES] for start in range(0, X.shape[1], _BLOCK_GENES))
 
 
 def ratio(signal: Floats, noise: Floats) -> Floats:
@@ -29,17 +36,17 @@ class Moments:
 
     @classmethod
     def of(cls, X: Floats, codes: Integers) -> "Moments":
-        sizes = np.bincount(codes).astype(float)
-        means, squares = np.empty((2, len(sizes), X.shape[1]))
-        for code in range(len(sizes)):
-            block = X[codes == code].astype(float, copy=False)
-            # Measuring from one member keeps a constant gene's spread at exactly zero.
-            origin = block[0].copy()
-            block -= origin
-            shift = block.mean(axis=0)
-            means[code] = origin + shift
-            squares[code] = np.einsum("ij,ij->j", block, block) - len(block) * shift**2
-        return cls(sizes[:, None], means - means[0], np.maximum(squares, 0))
+        members = np.eye(codes.max() + 1)[codes].T
+        sizes = members.sum(axis=1, keepdims=True)
+        sums, powers = [], []
+        for block in gene_blocks(X):
+            # Measuring from one sample avoids cancellation, and keeps a constant gene at exactly zero.
+            shifted = np.subtract(block, block[0], dtype=float)
+            sums.append(members @ shifted)
+            powers.append(members @ np.square(shifted, out=shifted))
+        means, total = np.hstack(sums) / sizes, np.hstack(powers)
+        squares = total - sizes * means**2
+        return cls(sizes, means - means[0], np.where(squares > 1e-12 * total, squares, 0))
 
     @property
     def between(self) -> Floats:
@@ -95,8 +102,10 @@ def _median_and_mad(rows: Floats) -> tuple[Floats, Floats]:
 
 def gs_robust(X: Floats, codes: Integers) -> Floats:
     """The MAD of the class medians over the sum of the class MADs."""
-    medians, mads = zip(*(_median_and_mad(X[codes == code].T) for code in np.unique(codes)), strict=True)
-    return ratio(_median_and_mad(np.column_stack(medians))[1], np.sum(mads, axis=0))
+    members = [np.flatnonzero(codes == code) for code in np.unique(codes)]
+    blocks = [[_median_and_mad(block[rows].T) for rows in members] for block in gene_blocks(X)]
+    medians, mads = np.concatenate(blocks, axis=-1).swapaxes(0, 1)
+    return ratio(_median_and_mad(medians.T)[1], mads.sum(axis=0))
 
 
 def sam(moments: Moments) -> tuple[Floats, float]:

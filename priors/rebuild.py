@@ -24,7 +24,7 @@ def rebuild(sources: Path, out: Path) -> None:
         values = table[column].str.split("|") if split else table[column]
         return pd.DataFrame({"gene_id": table["gene_id"].astype(int), name: values}).explode(name)
 
-    genes = read("genes").query("gene_type != 'biological-region'")
+    genes = read("genes").rename(columns={"gene_type": "type"})
     diseases = read("gene_uniprot_disease")
     diseases["described"] = diseases["disease_name"] + ": " + diseases["description"]
     phenotypes = read("gene_hpo_text")  # its OMIM disease names are left out: OMIM restricts redistribution
@@ -48,7 +48,7 @@ def rebuild(sources: Path, out: Path) -> None:
         write_index(
             scratch,
             taxon=HUMAN,
-            genes=genes[["gene_id", "symbol", "name"]],
+            genes=genes[["gene_id", "symbol", "name", "type"]],
             identifiers=pd.concat(identifiers),
             annotations=pd.concat(table.assign(source=source) for source, table in annotations.items()),
             citations=read("gene2pubmed"),

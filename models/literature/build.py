@@ -1,6 +1,5 @@
 """Write an index from tables of genes, identifiers, annotation and papers."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,7 @@ def write_index(
     Parameters
     ----------
     genes : DataFrame
-        ``gene_id``, ``symbol``, ``name``; and ``papers``, unless it is to be counted from ``citations``.
+        ``gene_id``, ``symbol``, ``name``; optionally NCBI's ``type``, and ``papers`` (else they are counted).
     identifiers : DataFrame
         ``gene_id``, ``identifier``: any other name of the gene. A ``gene_id`` of 0 marks it ambiguous.
     annotations : DataFrame
@@ -41,6 +40,10 @@ def write_index(
     latent : bool
         Rank by latent semantic indexing of the annotation instead of by co-citation.
     """
+    if "type" in genes:
+        # Regions are not genes, and a mapped trait that shares a gene's symbol (HBD) would make it ambiguous.
+        namesake = genes["symbol"].duplicated(keep=False) & (genes["type"] == "unknown")
+        genes = genes[~namesake & (genes["type"] != "biological-region")]
     genes = genes.drop_duplicates("gene_id").sort_values("gene_id", ignore_index=True)
     gene_ids = genes["gene_id"].to_numpy(np.int64)
 
@@ -91,11 +94,8 @@ def _gene_lists(table: pd.DataFrame, by: list[str]) -> Any:
 
 
 def _vocabulary(texts: list[str]) -> Any:
-    counts = Counter(word for text in texts for word in split_words(text))
-    words = sorted(counts)
-    return pa.table(
-        {"word": words, "stem": list(map(stem, words)), "count": [counts[word] for word in words]}
-    )
+    words = sorted({word for text in texts for word in split_words(text)})
+    return pa.table({"word": words, "stem": list(map(stem, words))})
 
 
 def _write(path: Path, table: Any) -> None:

@@ -17,7 +17,7 @@ def spread(hits: Integers, paper: Integers, gene: Integers) -> Floats:
     # Each paper gives a gene the mean seed of its other genes.
     from_paper = (np.bincount(paper, seed[gene])[paper] - seed[gene]) / others
     degree = np.bincount(gene, minlength=len(seed))
-    expected = degree * (degree @ seed) / max(degree.sum(), 1)
+    expected = degree * (degree @ seed) / max(len(gene), 1)
     observed = np.bincount(gene, from_paper, len(seed)) + 0.001 * expected
     # A blend of volume and of enrichment over what the gene's fame alone would bring.
     neighbours = np.log1p(observed**0.6 * (observed / (expected + 1)) ** 0.4)

@@ -40,6 +40,8 @@ def _read(path: Path, ids: Names, version: object) -> dict[str, str]:
     for key, gene in zip(candidates[source].tolist(), table[target].tolist(), strict=True):
         if key in wanted and key_of(gene) not in NO_SYMBOL:
             genes.setdefault(key, {})[gene] = None
+    if not genes:
+        raise InputError(f"{path} gives no gene in column {target} for any of the data's identifiers")
     # An identifier with several genes keeps them all, and so stays ambiguous.
     return {name: " /// ".join(genes[key]) for name, key in keys.items() if key in genes}
 

@@ -26,7 +26,7 @@ from models.literature.spellings import (
 NEARLY_ALL = 0.9
 _INTEGER = re.compile(r"X?(\d{1,10})(?:\.0)?")
 _SYMBOL_AND_ENTREZ = re.compile(r"(\D.*?)(?:[|._]| \()(\d{1,10})\)?")
-_SEVERAL = re.compile(r"\s*(?:///|[|;,])\s*")
+_LIST = re.compile(r"///|[;,]")
 _LABEL = re.compile(r"[A-Za-z]\d+")
 _SERIAL_NUMBER = re.compile(r"\d{4}|\.AT$")
 
@@ -165,14 +165,20 @@ def _by_name(index: Index, names: list[str]) -> dict[str, int]:
     known = index.look_up([key for options in readings.values() for key in options])
     for name, options in readings.items():
         if found := {known[key] for key in options if key in known}:
+            if _LIST.search(name) and not all(key in known for key in options):
+                found.add(UNKNOWN)
             genes[name] = found.pop() if len(found) == 1 else AMBIGUOUS
     unread = [name for name in readings if genes[name] == UNKNOWN or "|" in name]
     return genes | _by_number(index, unread, genes)
 
 
 def _readings(name: str, key: str) -> list[str]:
-    if len(parts := _SEVERAL.split(name)) > 1:
-        return [inner for part in map(key_of, parts) for inner in (current_key(part), *unwrapped(part))]
+    if _LIST.search(name):  # several genes, of which the probe may measure any
+        return [current_key(key_of(part)) for part in _LIST.split(name) if part.strip()]
+    if "|" in name:  # several names of one gene
+        return [
+            inner for part in map(key_of, name.split("|")) for inner in (current_key(part), *unwrapped(part))
+        ]
     return symbols_of_date(key) or unwrapped(key)
 
 
@@ -189,7 +195,7 @@ def _by_number(index: Index, names: list[str], genes: dict[str, int]) -> dict[st
     are_entrez = sum(agree) >= len(pairs) / 2
     found = {}
     for match, row, confirmed in zip(pairs, rows, agree, strict=True):
-        if confirmed or (are_entrez and row >= 0):
+        if confirmed or ((are_entrez or match[1] == "?") and row >= 0):
             found[match[0]] = row
         elif match[1] in genes and len(match[2]) <= 2:
             found[match[0]] = genes[match[1]]

@@ -45,7 +45,7 @@ class Index:
 
     @cached_property
     def vocabulary(self) -> Any:
-        """Each ``word`` of the text, its ``stem`` and its ``count``."""
+        """Each ``word`` of the text and its ``stem``."""
         return self.table("vocabulary")
 
     @cached_property

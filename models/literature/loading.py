@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,12 +54,13 @@ def load_prior(source: PriorSource | Sequence[PriorSource]) -> Prior:
     if isinstance(source, Sequence) and source:
         return _combined(tuple(load_prior(each) for each in source))
     raise InputError(
-        f"a prior is a name, a file, a query, a Series of scores or a list of these, not {source!r:.60}"
+        f"a prior is a name, file, query, Series of scores or list of these, not {type(source).__name__}"
     )
 
 
 def query_ranking(query: str, index: Path | None = None) -> Ranking:
-    return Ranking(query, score_genes(open_index(index), query)[0], index=index, shortlist=False)
+    scores, hits, _ = score_genes(open_index(index), query)
+    return Ranking(query, scores, index=index, shortlist=False, direct_matches=int(np.count_nonzero(hits)))
 
 
 def _names_a_file(text: str) -> bool:
@@ -101,7 +103,7 @@ def _combined(priors: tuple[Prior, ...]) -> Prior:
         return priors[0]
     if any(prior.bins or prior.shuffle_seed is not None for prior in priors):
         raise InputError("a prior with fixed bins, or a shuffled one, cannot be combined with another")
-    settings = {}
+    settings: dict[str, Any] = {}
     for key in ("log_total", "shape", "slab", "direction"):
         values = {getattr(prior, key) for prior in priors} - {None}
         if len(values) > 1:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from models.datasets.vocabulary import key
 from models.errors import InputError, examples
 from models.files import staged
 from models.literature import tables
@@ -139,7 +140,7 @@ def _genes(gene_info: Path | None, taxon: int) -> tuple[pd.DataFrame, pd.DataFra
     """The genes, their other identifiers, and their names as annotation."""
     if gene_info is None:
         return open_index().genes.to_pandas(), _bundled_identifiers(), pd.DataFrame()
-    info = _read(gene_info, "gene_info", taxon).query("type != 'biological-region' and symbol != 'NEWENTRY'")
+    info = _read(gene_info, "gene_info", taxon).query("symbol != 'NEWENTRY'")
 
     def pairs(values: pd.Series, name: str) -> pd.DataFrame:
         return pd.DataFrame({"gene_id": info["gene_id"], name: values}).explode(name).dropna()
@@ -152,7 +153,7 @@ def _genes(gene_info: Path | None, taxon: int) -> tuple[pd.DataFrame, pd.DataFra
     ]
     if taxon == HUMAN:
         identifiers.append(_bundled_identifiers())
-    return info[["gene_id", "symbol", "name"]], pd.concat(identifiers), pd.concat(names)
+    return info[["gene_id", "symbol", "name", "type"]], pd.concat(identifiers), pd.concat(names)
 
 
 def _bundled_identifiers() -> pd.DataFrame:
@@ -177,7 +178,7 @@ def _text_table(path: Path, folder: Path | None) -> pd.DataFrame:
     column = tables.find_column(table, [*tables.ID_COLUMNS, *tables.SYMBOL_COLUMNS]) or table.columns[0]
     texts = max((name for name in table if name != column), key=lambda name: table[name].str.len().sum())
     index = open_index(folder)
-    declared = tables.plain_name(column) in (*tables.ENTREZ_COLUMNS, "geneid")
+    declared = key(column) in (*tables.ENTREZ_COLUMNS, "geneid")
     found = resolve(index, tuple(table[column].tolist()), (), (), declared)
     if np.mean(found.genes >= 0) < 0.5:
         reason = found.foreign or f"it has {examples(table[column][found.genes < 0][:6])}"

@@ -11,7 +11,7 @@ _FOREIGN = re.compile(
     r"|\w+\dRik|Gm\d{4,5}|RGD\d{7}|(?:zgc|si):.*",  # mouse, rat, zebrafish
     re.IGNORECASE,
 )
-_CAPITALISED = re.compile(r"[A-Z]\d*[a-z][a-z0-9.|_ ()-]*")
+_CAPITALISED = re.compile(r"(?!\w{3}-\d\d$)[A-Z]\d*[a-z][a-z0-9.|_ ()-]*")  # but not a date, Sep-02
 _LOWER_CASE = re.compile(r"[a-z][a-z0-9.-]*")
 _ONLY_HUMAN = re.compile(r"C[\dXY]+orf\d+|HLA[-.]\w+", re.IGNORECASE)
 

@@ -55,6 +55,7 @@ class GenePrior:
     mean: Floats | None = None
     p_up: Floats | None = None
     up_in: str | None = None
+    basis: str = ""  # what the rankings rest on, for `coverage`
 
     @property
     def n_ranked(self) -> int:
@@ -70,7 +71,7 @@ class GenePrior:
         return (
             f"The prior '{self.name}' ranks {self.n_ranked:,} of {total:,} genes "
             f"({self.n_ranked / max(total, 1):.0%}{f': {each}' if len(counts) > 1 else ''})"
-            f"{'; the rest get the neutral prior' if self.n_ranked < total else ''}."
+            f"{' and gives the rest the neutral prior' if self.n_ranked < total else ''}{self.basis}."
         )
 
     def take(self, index: Any) -> Self:
@@ -184,6 +185,11 @@ def _for_genes(prior: Prior, columns: NameColumns) -> GenePrior:
         trust=prior.trust,
         log_total=prior.log_total,
         slab=prior.slab,
+        basis="".join(
+            f"; genome-wide, '{ranking.name}' matches the annotation of {ranking.direct_matches:,} directly"
+            for ranking in prior.rankings
+            if ranking.direct_matches is not None and prior.shuffle_seed is None
+        ),
         **settings,
     )
     if prior.shuffle_seed is not None:

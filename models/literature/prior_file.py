@@ -102,7 +102,7 @@ class _PriorFile(_Table):
 def read_prior_file(path: Path) -> Prior:
     """Read a prior file. Paths inside it are relative to its folder."""
     content = _validated(path)
-    rankings = []
+    rankings: list[Ranking] = []
     for number, entry in enumerate(content.ranking, 1):
         try:
             ranking = _ranking(entry, path)

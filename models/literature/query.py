@@ -16,6 +16,7 @@ from models.literature.index import Index
 from models.literature.words import STOP_WORDS, split_words, stem
 
 MAX_WORDS = 60
+_SLACK = 3  # other words that may lie among those of a phrase, besides stop words
 # Curators seldom write "cancer" itself.
 _ALSO = {"cancer": ["tumor", "neoplasm", "carcinoma", "oncogene"]}
 # A cytokine's name, which says nothing about tumours.
@@ -25,7 +26,7 @@ _GAP = r"(?:'s)?[^a-z0-9]+"
 
 @dataclass(frozen=True)
 class Phrase:
-    """One alternative of a query. All its words must be in one annotation; in order, if it was quoted."""
+    """One alternative of a query. All its words must be close in one annotation; adjacent, if quoted."""
 
     words: tuple[str, ...]
     quoted: bool = False
@@ -69,20 +70,21 @@ def matching_annotations(index: Index, phrases: list[Phrase]) -> Flags:
     """Which annotations match any phrase. A phrase that matches none is refused, lest a typo pass unseen."""
     matched = np.zeros(index.annotations.num_rows, dtype=bool)
     for phrase in phrases:
-        check_words(index, phrase)
+        _check_words(index, phrase)
         rows = _matches(index, phrase)
-        if not len(rows):
+        if not len(rows) and index.method != "latent":  # latent similarity needs no direct match
             raise InputError(f"no annotation matches {str(phrase)!r}{_shorter(index, phrase)}")
         matched[rows] = True
     return matched
 
 
-def check_words(index: Index, phrase: Phrase) -> None:
+def _check_words(index: Index, phrase: Phrase) -> None:
     """Refuse a word that the index lacks, with near spellings."""
     for word in phrase.words:
         if not _forms(index, word, widen=False):
-            common_first = index.vocabulary.sort_by([("count", "descending")])["word"].to_pylist()
-            near = sorted(difflib.get_close_matches(word, common_first, 3, 0.75), key=common_first.index)
+            known = index.vocabulary["word"].to_pylist()
+            near = difflib.get_close_matches(word, known, 3, 0.75)
+            near.sort(key=lambda other: sorted(other) != sorted(word))  # swapped letters first
             hint = (
                 f"did you mean {' or '.join(near)}?" if near else "spell out abbreviations, or try a synonym"
             )
@@ -101,7 +103,8 @@ def _forms(index: Index, word: str, *, widen: bool) -> list[str]:
 
 
 def _matches(index: Index, phrase: Phrase) -> Any:
-    words = [f"(?:{'|'.join(_forms(index, word, widen=not phrase.quoted))})" for word in phrase.words]
+    forms = [_forms(index, word, widen=not phrase.quoted) for word in phrase.words]
+    words = [f"(?:{'|'.join(each)})" for each in forms]
     texts = index.annotations["text"].combine_chunks()
     rows = np.arange(len(texts))
     for pattern in [_GAP.join(words)] if phrase.quoted else words:
@@ -109,7 +112,17 @@ def _matches(index: Index, phrase: Phrase) -> Any:
         if "necrosis" not in phrase.words:
             masked = pc.replace_substring_regex(texts.take(rows), f"(?i){_FALSE_FRIEND}", "")
             rows = rows[_contains(masked, pattern)]
+    if len(words) > 1 and not phrase.quoted:
+        wanted = [set(each) for each in forms]
+        rows = rows[np.array([_are_close(text, wanted) for text in texts.take(rows).to_pylist()], dtype=bool)]
     return rows
+
+
+def _are_close(text: str, wanted: list[set[str]]) -> bool:
+    """Far apart in a long description, "multiple" and "sclerosis" are not about multiple sclerosis."""
+    words = [word for word in split_words(text) if word not in STOP_WORDS]
+    windows = (words[start : start + len(wanted) + _SLACK] for start in range(len(words)))
+    return any(all(not forms.isdisjoint(window) for forms in wanted) for window in windows)
 
 
 def _contains(texts: Any, pattern: str) -> Any:

@@ -37,6 +37,7 @@ class Ranking:
     entrez: bool = False  # the ids are declared to be Entrez ids
     index: Path | None = None  # None is the bundled index
     shortlist: bool | None = None  # whether being listed at all is a merit; None decides by coverage
+    direct_matches: int | None = None  # of a query: the genes whose own annotation matches
 
     def __post_init__(self) -> None:
         self.scores.setflags(write=False)
@@ -61,7 +62,7 @@ class Ranking:
                     f"the prior {self.name!r} is for taxon {index.taxon}, but the data's genes "
                     f"({examples(data.ids)}) look human"
                 )
-        covered = np.count_nonzero(~np.isnan(scores))
+        covered = int(np.count_nonzero(~np.isnan(scores)))
         if covered <= _ALMOST_NONE * min(len(scores), len(self.scores)):
             raise PriorDoesNotApply(self._refusal(data, own, covered))
         return scores
@@ -105,7 +106,7 @@ class Ranking:
         A shortlist fills the top of the scale, so that its last gene still lies above the unlisted ones.
         """
         ranks = pd.Series(scores).rank(ascending=False).to_numpy()
-        listed = np.count_nonzero(~np.isnan(scores))
+        listed = int(np.count_nonzero(~np.isnan(scores)))
         shortlist = self.shortlist
         if shortlist is None:
             shortlist = len(self.scores) < GENOME_WIDE and listed < NEARLY_ALL * len(scores)
@@ -115,7 +116,7 @@ class Ranking:
 
 def normal_scores(top_shares: Floats) -> Floats:
     # The standard library's quantile function spares an import of SciPy.
-    return 0.0 - np.vectorize(NormalDist().inv_cdf, otypes=[float])(top_shares)
+    return np.asarray(0.0 - np.vectorize(NormalDist().inv_cdf, otypes=[float])(top_shares))
 
 
 def _count(found: Resolved) -> int:

@@ -8,11 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from models.datasets.limits import SMALL_TABLE_BYTES
+from models.datasets.lines import open_lines
+from models.datasets.text import split_line
+from models.datasets.vocabulary import key
 from models.errors import InputError, examples
 from models.literature import tables
 from models.literature.ranking import Ranking
 
-MAX_BYTES = 200_000_000
 _EFFECTS = ("logfc", "log2fc", "log2foldchange", "logfoldchange", "effect", "beta", "stat", "t")
 _OPEN_TARGETS = ("globalscore", "overallassociationscore", "associationscore")
 # Which end of a column is best, by its name. Earlier columns are preferred.
@@ -34,10 +37,6 @@ def read_ranking(
     ``column`` holds the numbers and ``best`` ("high", "low" or "extreme") says which of them lead; both
     follow from the usual column names. ``where`` keeps the rows whose columns contain the given text.
     """
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(
-            f"{path} is over {MAX_BYTES // 10**6} MB; a ranking needs only genes and their scores"
-        )
     suffixes = [suffix.lower() for suffix in path.suffixes]
     if ".gmt" in suffixes:
         return _gene_sets(path, dict(where or {}))
@@ -57,14 +56,14 @@ def read_ranking(
     )
     if column is None:
         return _ranking(path, table, genes, pd.Series(-np.arange(1.0, len(table) + 1), table.index))
-    values = _numbers(table[column], path)
+    values = tables.to_numbers(table[column], path)
     best = best or _best_end(values, column, path, has_header=has_header, signed=".rnk" in suffixes)
     scores = {"high": values, "low": -values, "extreme": values.abs()}[best]
-    if tables.plain_name(column) == "citationcount":  # CancerMine has a row per gene, cancer and role
+    if key(column) == "citationcount":  # CancerMine has a row per gene, cancer and role
         scores = scores.groupby(table[genes[0]]).transform("sum")
     ranking = _ranking(path, table, genes, scores)
     # These exports list only the genes with some evidence.
-    is_export = tables.plain_name(column) in ("citationcount", *_OPEN_TARGETS) or "targetId" in table
+    is_export = key(column) in ("citationcount", *_OPEN_TARGETS) or "targetId" in table
     return replace(ranking, shortlist=True) if is_export else ranking
 
 
@@ -81,7 +80,7 @@ def read_effects(path: Path, column: str | None) -> Ranking:
             f"{path}: set direction.column to the column of effects; it has {examples(table.columns)}"
         )
     cells = rest[column or rest.columns[0]]
-    effects = _numbers(cells.str.lower().replace(_SIGNS), path)
+    effects = tables.to_numbers(cells.str.lower().replace(_SIGNS), path)
     # A gene that is listed twice counts once, with its mean effect.
     return _ranking(path, table, genes, effects.groupby(table[genes[0]]).transform("mean"))
 
@@ -91,7 +90,7 @@ def _gene_columns(table: pd.DataFrame) -> list[str]:
     ids = tables.find_column(table, tables.ID_COLUMNS)
     symbols = tables.find_column(table, tables.SYMBOL_COLUMNS)
     text = next((name for name in table if not tables.is_numeric(table[name])), None)
-    if ids and not symbols and tables.plain_name(ids) == "id" and tables.is_numeric(table[ids]):
+    if ids and not symbols and key(ids) == "id" and tables.is_numeric(table[ids]):
         symbols = tables.find_column(table, tables.NAME_COLUMNS) or text
     named = [column for column in (ids, symbols) if column]
     return named or [tables.find_column(table, tables.NAME_COLUMNS) or text or table.columns[0]]
@@ -102,7 +101,7 @@ def _score_column(rest: pd.DataFrame, path: Path) -> str | None:
         return known
     numeric = [str(name) for name in rest if tables.is_numeric(rest[name])]
     if len(numeric) > 1:  # row numbers, as R and pandas write them, are not the score
-        numeric = [name for name in numeric if not _counts_rows(tables.to_numbers(rest[name]))]
+        numeric = [name for name in numeric if not _counts_rows(tables.to_numbers(rest[name], path))]
     if len(numeric) > 1:
         raise InputError(
             f"{path} has several numeric columns ({examples(numeric)}); name one 'score' or 'rank'"
@@ -117,7 +116,7 @@ def _counts_rows(values: pd.Series) -> bool:
 def _best_end(values: pd.Series, column: str, path: Path, *, has_header: bool, signed: bool) -> str:
     if signed and (values < 0).any():  # both ends of a GSEA list are of interest
         return "extreme"
-    name = tables.plain_name(column) if has_header else ""
+    name = key(column) if has_header else ""
     if name in _BEST:
         return _BEST[name]
     if signed:
@@ -133,13 +132,6 @@ def _best_end(values: pd.Series, column: str, path: Path, *, has_header: bool, s
     return "high"
 
 
-def _numbers(cells: pd.Series, path: Path) -> pd.Series:
-    values = tables.to_numbers(cells)
-    if len(bad := cells[~np.isfinite(values) & ~tables.is_missing(cells)]):
-        raise InputError(f"{path}: {bad.iloc[0]!r} in column {cells.name} is not a finite number")
-    return values
-
-
 def _ranking(path: Path, table: pd.DataFrame, genes: list[str], scores: pd.Series) -> Ranking:
     symbols = table[genes[-1]]
     ids = table[genes[0]].where(~tables.is_missing(table[genes[0]]), symbols)
@@ -152,7 +144,7 @@ def _ranking(path: Path, table: pd.DataFrame, genes: list[str], scores: pd.Serie
         scores=np.array(rows["score"], dtype=float),
         ids=tuple(rows["id"].tolist()),
         symbols=tuple(rows["symbol"].tolist()) if len(genes) > 1 else (),
-        entrez=tables.plain_name(genes[0]) in tables.ENTREZ_COLUMNS,
+        entrez=key(genes[0]) in tables.ENTREZ_COLUMNS,
     )
 
 
@@ -165,11 +157,8 @@ def _gene_sets(path: Path, where: dict[str, str]) -> Ranking:
     wanted = where.pop("set", "").lower()
     if where:
         raise InputError(f"{path}: a .gmt file can be filtered only by 'set', not by {examples(where)}")
-    lines = [
-        [cell.strip() for cell in line.split("\t")]
-        for line in path.read_text("utf-8-sig", "replace").splitlines()
-    ]
-    sets = [line for line in lines if any(line[2:])]
+    with open_lines(path, SMALL_TABLE_BYTES) as lines:
+        sets = [cells for _, line in lines if any((cells := split_line(line, "\t"))[2:])]
     if not sets:
         raise InputError(
             f"{path} has no gene set; each line is a name, a description and genes, between tabs"

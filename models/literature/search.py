@@ -22,7 +22,7 @@ def rank_genes(query: str, *, index: str | Path | None = None) -> pd.DataFrame:
     Parameters
     ----------
     query : str
-        Words that must occur in one annotation. Commas or "or" separate alternatives, and double quotes
+        Words that must be close in an annotation. Commas or "or" separate alternatives, and double quotes
         ask for an exact phrase.
     index : path, optional
         A folder made by ``python -m models.rank --build``; by default the bundled human index.

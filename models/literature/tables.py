@@ -1,14 +1,17 @@
 """Users' tables of genes: finding the header, and the columns by their usual names."""
 
 import difflib
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.compute as pc
 
+from models.datasets.numbers import LOOKS_NUMERIC, BadCell, decimal_mark, parse_numbers
 from models.datasets.text import read_table
+from models.datasets.vocabulary import MISSING_NUMBERS, first_named, key
 from models.errors import InputError, examples
+from models.literature.index import open_index
 
 # In order of preference, without case or punctuation. CancerMine's and Open Targets' are among them.
 SYMBOL_COLUMNS = (
@@ -21,7 +24,7 @@ ID_COLUMNS = (
     "probeid", "probesetid", "idref", "id", "accession", "feature",
 )  # fmt: skip
 NAME_COLUMNS = ("genename", "name")
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "no data", "-", "."]
+_MISSING = [*MISSING_NUMBERS, "no data", "-"]
 
 
 def existing_file(path: Path) -> Path:
@@ -32,30 +35,31 @@ def existing_file(path: Path) -> Path:
     raise InputError(f"no such file: {path}" + (f"; did you mean {path.with_name(near[0])}?" if near else ""))
 
 
-def plain_name(name: object) -> str:
-    return re.sub(r"[^a-z0-9]", "", str(name).lower())
-
-
 def find_column(table: pd.DataFrame, names: Iterable[str]) -> str | None:
-    present = {plain_name(column): str(column) for column in reversed(table.columns)}
-    return next((present[name] for name in names if name in present), None)
+    return first_named(list(table.columns), tuple(names))
 
 
 def named_column(table: pd.DataFrame, name: str, path: Path) -> str:
     if name in table:
         return name
-    if (column := find_column(table, [plain_name(name)])) is None:
+    if (column := find_column(table, [key(name)])) is None:
         raise InputError(f"{path} has no column {name!r}; it has {examples(table.columns, 12)}")
     return column
 
 
-def to_numbers(cells: pd.Series) -> pd.Series:
-    """NaN where a cell is not a number. A comma is the decimal mark only where it cannot group thousands."""
-    cells = cells.str.replace("\u2212", "-").str.replace(r"[\s%']", "", regex=True)
-    with_comma = cells[cells.str.contains(",")]
-    grouped = with_comma.str.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all()
-    cells = cells.str.replace(",", "") if grouped else cells.str.replace(".", "").str.replace(",", ".")
-    return pd.to_numeric(cells, errors="coerce").astype(float)
+def to_numbers(cells: pd.Series, path: Path) -> pd.Series:
+    """A column as numbers, NaN where missing. Its index holds the line numbers."""
+    text = "".join(cells.mask(is_missing(cells), "NA").str.replace("\n", " ") + "\n")
+    try:
+        return pd.Series(parse_numbers(text, decimal_mark(text, ",") or "."), cells.index)
+    except BadCell as error:
+        cell = cells.iloc[error.position]
+        problem = "is not a finite number"
+        if "," in cell and LOOKS_NUMERIC.fullmatch(cell):
+            problem = "is unclear: write decimals with a point, and thousands without a separator"
+        raise InputError(
+            f"{path}, line {cells.index[error.position]}: {cell!r} in column {cells.name} {problem}"
+        ) from error
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
@@ -64,19 +68,25 @@ def is_missing(cells: pd.Series) -> pd.Series:
 
 def is_numeric(cells: pd.Series) -> bool:
     given = cells[~is_missing(cells)].head(200)
-    return len(given) > 0 and bool(to_numbers(given).notna().mean() > 0.5)
+    return len(given) > 0 and 2 * sum(bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in given) >= len(given)
+
+
+def _is_symbol(cell: str) -> bool:
+    """A first row that starts with a gene is data with a faulty number, not a header."""
+    return bool(pc.index(open_index().genes["symbol"], cell).as_py() >= 0)
 
 
 def read_gene_table(path: Path) -> tuple[pd.DataFrame, bool]:
     """The table's cells as text, and whether it has a header. Without one, columns are "1", "2", ..."""
-    cells = read_table(path, header=False).fillna("").apply(lambda column: column.str.strip())
-    cells = cells.loc[(cells != "").any(axis=1), (cells != "").any()]
+    cells = read_table(path, header=False)
     if cells.empty:
         raise InputError(f"{path} is empty")
     first, rest = cells.iloc[0], cells.iloc[1:]
-    titled = first.map(plain_name).isin([*SYMBOL_COLUMNS, *ID_COLUMNS, *NAME_COLUMNS]).any()
-    words = to_numbers(first).isna() & ~is_missing(first)
-    if not titled and not any(words[column] and is_numeric(rest[column]) for column in cells):
+    titled = first.map(key).isin([*SYMBOL_COLUMNS, *ID_COLUMNS, *NAME_COLUMNS]).any()
+    above_row_names = first.iloc[0] == "" and (rest.iloc[:, 0] != "").all()
+    words = [column for column in cells if not is_numeric(first[[column]]) and not is_missing(first)[column]]
+    above_numbers = any(is_numeric(rest[column]) for column in words) and not _is_symbol(first.iloc[0])
+    if not (titled or above_row_names or above_numbers):
         return cells.set_axis([str(number + 1) for number in range(cells.shape[1])], axis=1), False
     if rest.empty:
         raise InputError(f"{path} has a header but no genes")

@@ -21,6 +21,7 @@ from models.folds import Folds, inner_folds
 
 _PENALTIES = 12
 _MOST_PRUNINGS = 10
+_DOUBT = 0.02
 
 
 class _Tuned(Baseline):
@@ -123,7 +124,7 @@ class Network(Baseline):
 
 
 class Smoothed(Baseline):
-    """A classifier's shares of votes, with one more sample of each class beside the n it was trained on.
+    """A classifier's shares of votes, with 2% of the probability spread evenly over the classes.
 
     Calls and AUC are unchanged, and one unanimous mistake no longer makes the log loss infinite.
     """
@@ -133,8 +134,7 @@ class Smoothed(Baseline):
 
     def _fit(self, X: Floats, codes: Integers, groups: Any) -> None:
         extra = {"groups": groups} if isinstance(self.estimator, Baseline) else {}
-        self.model_, self.n_samples_ = clone(self.estimator).fit(X, codes, **extra), len(X)
+        self.model_ = clone(self.estimator).fit(X, codes, **extra)
 
     def _probabilities(self, X: Floats) -> Floats:
-        votes = self.n_samples_ * self.model_.predict_proba(X)
-        return np.asarray((votes + 1) / (self.n_samples_ + len(self.classes_)))
+        return np.asarray((1 - _DOUBT) * self.model_.predict_proba(X) + _DOUBT / len(self.classes_))

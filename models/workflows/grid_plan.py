@@ -1,0 +1,176 @@
+"""The method side of a grid: which cells there are, and whether they can run."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import get_tags
+
+from models.datasets import carried_symbols
+from models.errors import InputError, check_choice
+from models.features.preprocess import Preprocessor
+from models.features.selection import ANOVA, SELECTORS
+from models.workflows.classifiers import DEFAULT_SELECTOR, bare_classifier, configure, takes_raw_data
+from models.workflows.grid_studies import STUDY_COLUMN, Study
+
+ALL, TUNE, AUTO = "all", "tune", "auto"
+NO_SELECTOR, PCA = "none", "pca"
+ADJUSTED, MIXED = "anova-adjusted", "anova-mixed"
+TUNING_COUNTS = (10, 25, 50, 100, 200, 500)
+_DEFAULT_COUNT = 200
+_OWN_COUNT = ("paife", PCA)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One pipeline. ``leaky`` marks the twin whose genes are chosen before splitting."""
+
+    model: str
+    selector: str = NO_SELECTOR
+    genes: int | str = ALL
+    leaky: bool = False
+
+    @property
+    def ranks_genes(self) -> bool:
+        return self.selector not in (NO_SELECTOR, PCA)
+
+    @property
+    def name(self) -> str:
+        count = "" if self.genes == AUTO else f" {self.genes}"
+        return self.model if self.selector == NO_SELECTOR else f"{self.model}, {self.selector}{count}"
+
+
+MAJORITY = Cell("majority")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The cells to run on every study, and the estimators and annotation that they name."""
+
+    cells: list[Cell]
+    estimators: dict[str, Any]
+    adjust: list[str]
+    lab: str | None
+
+    def depth(self, selector: str) -> int:
+        """How far down a selector's ranking any cell looks."""
+        counts = [cell.genes for cell in self.cells if cell.selector == selector]
+        return max(TUNING_COUNTS[-1] if n == TUNE else n if isinstance(n, int) else 0 for n in counts)
+
+    def annotation(self, study: Study, selector: str) -> dict[str, Any]:
+        """What a selector's ``fit`` takes beside the labels."""
+        found = {}
+        if selector in (ADJUSTED, MIXED) and self.adjust:
+            found["factors"] = study.factors(self.adjust)
+        if selector == MIXED:
+            found["lab"] = study.data.column(self.lab or STUDY_COLUMN)
+        return found
+
+
+def listed(value: Any) -> list[Any]:
+    """Nothing, one item, comma-separated text or a sequence, as a list without repeats."""
+    if isinstance(value, str):
+        value = [item.strip() for item in value.split(",") if item.strip()]
+    return list(dict.fromkeys([] if value is None else value if isinstance(value, Iterable) else [value]))
+
+
+def make_estimators(models: Any, prior: Any, seed: int) -> dict[str, Any]:
+    """Names, or a mapping of labels to names or estimators, as unfitted estimators by label."""
+    if not isinstance(models, Mapping):
+        models = {model.lower() if isinstance(model, str) else repr(model): model for model in listed(models)}
+    estimators = {}
+    for label, model in models.items():
+        if isinstance(model, str) and model.lower() == MAJORITY.model:
+            continue
+        if label == MAJORITY.model or not (isinstance(model, str) or hasattr(model, "predict_proba")):
+            raise InputError(f"model {label!r} must have predict_proba, and a label other than 'majority'")
+        if isinstance(model, str):
+            model = configure(bare_classifier(model.lower()), random_state=seed, precision="prediction")
+            model = (
+                model if prior is None or "literature" not in _needs(model) else configure(model, prior=prior)
+            )
+        estimators[str(label)] = _reproducible(clone(model), seed)
+    if not estimators:
+        raise InputError("name at least one model beside majority guessing")
+    return estimators
+
+
+def _needs(model: Any) -> list[str]:
+    return ["literature"] if model.get_params().get("prior") is not None else []
+
+
+def _reproducible(estimator: Any, seed: int) -> Any:
+    """Seeded, quiet and on one core, with any prior read now so that workers and resumed runs see its content."""
+    settings = estimator.get_params()
+    estimator.set_params(**{k: seed for k, v in settings.items() if k.endswith("random_state") and v is None})
+    if not takes_raw_data(estimator):
+        return estimator
+    if settings.get("prior") is not None:
+        from models.literature import load_prior
+
+        estimator.set_params(prior=load_prior(settings["prior"]))
+    return configure(estimator, n_jobs=1, progress=False)
+
+
+def _count(value: Any) -> int | str:
+    text = str(value).lower()
+    if text in (ALL, TUNE):
+        return text
+    if not text.isdecimal() or int(text) < 1:
+        raise InputError(f"a gene count is a whole number above 0, 'all' or 'tune', not {value!r}")
+    return int(text)
+
+
+def make_cells(models: Iterable[str], selectors: Any, genes: Any, with_leaky_twins: bool) -> list[Cell]:
+    """Every selector x gene count x model, with all genes counted once."""
+    counts = [_count(count) for count in listed(genes)]
+    names = [str(name).lower() for name in listed(selectors)] or [DEFAULT_SELECTOR if counts else NO_SELECTOR]
+    choices: list[tuple[str, int | str]] = []
+    for name in names:
+        check_choice("selector", name, [*SELECTORS, ADJUSTED, MIXED, NO_SELECTOR])
+        if name == NO_SELECTOR or ALL in counts:
+            choices.append((NO_SELECTOR, ALL))
+        if name != NO_SELECTOR:
+            own: list[int | str] = [AUTO if name in _OWN_COUNT else _DEFAULT_COUNT]
+            wanted = [count for count in counts if count != ALL]
+            choices += [(name, n) for n in (wanted or own if name != PCA else own) if wanted or selectors]
+    cells = [Cell(model, *choice) for choice in dict.fromkeys(choices) for model in models]
+    if not any(cell.ranks_genes for cell in cells) and (with_leaky_twins or set(counts) - {ALL}):
+        raise InputError("gene counts and selection before splitting need a selector that ranks genes")
+    return cells + [replace(cell, leaky=True) for cell in cells if cell.ranks_genes and with_leaky_twins]
+
+
+def check_plan(plan: Plan, studies: Sequence[Study]) -> None:
+    """Refuse, before any fit, a grid that has a cell which cannot run."""
+    selectors = {cell.selector for cell in plan.cells}
+    if ADJUSTED in selectors and not plan.adjust:
+        raise InputError(f"{ADJUSTED} needs the columns to adjust for (--adjust)")
+    if (plan.adjust and not selectors & {ADJUSTED, MIXED}) or (plan.lab and MIXED not in selectors):
+        raise InputError(f"--adjust needs the selector {ADJUSTED} or {MIXED}, and --lab needs {MIXED}")
+    for study in studies:
+        if MIXED in selectors and not plan.lab and STUDY_COLUMN not in study.data.samples:
+            raise InputError(f"{MIXED} needs pooled studies, or the column that names the lab (--lab)")
+        train = study.splits[0].train
+        values = Preprocessor(transform=study.transform, standardise=False).fit_transform(
+            study.matrix.frame(train)
+        )
+        for selector in selectors & {ADJUSTED, MIXED}:
+            annotation = {key: table.iloc[train] for key, table in plan.annotation(study, selector).items()}
+            ANOVA().fit(np.asarray(values)[:, :1], study.y.iloc[train], **annotation)
+        for label, estimator in plan.estimators.items():
+            _check_model(label, estimator, study, PCA in selectors)
+
+
+def _check_model(label: str, estimator: Any, study: Study, on_components: bool) -> None:
+    tags = get_tags(estimator).classifier_tags
+    if len(study.classes) > 2 and tags is not None and not tags.multi_class:
+        raise InputError(f"{label} takes two classes, but {study.name} has {len(study.classes)}")
+    if takes_raw_data(estimator) and (prior := estimator.get_params().get("prior")) is not None:
+        if on_components:
+            raise InputError(f"{label} needs named genes for its prior, and pca leaves none")
+        try:
+            prior.for_genes(list(study.data.X.columns), symbols=carried_symbols(study.data.X))
+        except InputError as error:
+            raise InputError(f"{label} cannot run on {study.name}: {error}") from error

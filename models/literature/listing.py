@@ -10,7 +10,7 @@ _METHODS = {
     "co-citation": "Scores are annotation spread along PubMed co-citation; no abstract is read.",
     "latent": "Scores are cosines from latent semantic indexing of each gene's text.",
 }
-_FEW = 5
+_FEW = 10
 
 
 def show_ranking(query: str, *, index: Path | None, top: int, out: Path | None) -> None:

@@ -68,7 +68,7 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _renamings(rules: list[str]) -> dict[str, str]:
-    new_names = {}
+    new_names: dict[str, str] = {}
     for rule in rules:
         old, _, new = rule.rpartition("=")
         if not comma_list(old) or not new.strip():

@@ -117,7 +117,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def carry_symbols(X: pd.DataFrame, symbols: dict[str, str]) -> None:
-    """Attach symbols to ``X`` as one string: pandas deep-copies ``attrs`` at every step, a string for free."""
+    """Attach symbols to ``X`` as one string: pandas deep-copies ``attrs`` at every step; a string is free."""
     if symbols:
         X.attrs[_SYMBOLS] = json.dumps(symbols)
 

@@ -26,6 +26,8 @@ class Hints:
     """What the caller knows before a file is opened."""
 
     annotation: frozenset[str] = frozenset()  # Case-folded names that are not expression.
+    of_samples: frozenset[str] = frozenset()  # Those of them that are known to describe the samples.
+    labelled: frozenset[str] = frozenset()  # Every cell of the labels; the sample names are among them.
     known_genes: frozenset[str] = frozenset()
     decimal: str | None = None
 

@@ -58,7 +58,7 @@ def _standardise(table: pd.DataFrame) -> Floats:
 
 def _relative_distances(profile: Floats) -> Iterator[Floats]:
     """Squared distances as a share of that to the row's fifth nearest sample, a block of rows at a time."""
-    # In a small study the fifth nearest sample is in another class, and true replicates would look like copies.
+    # In a small study the fifth nearest sample is in another class, so replicates would look like copies.
     neighbour = min(_NEIGHBOUR, max(2, len(profile) // 4), len(profile) - 1)
     values, present = np.nan_to_num(profile).astype(np.float32), (~np.isnan(profile)).astype(np.float32)
     squares, complete = values**2, present.all()
@@ -147,9 +147,9 @@ def confounded_columns(samples: pd.DataFrame, y: Any) -> list[str]:
         right, majority = table.max(axis=1).sum(), table.sum(axis=0).max()
         if right == len(levels) or _associated(levels, classes):
             warnings.append(
-                f"The classes are confounded with {name!r}: it alone gives the class of {right} of {len(levels)} "
-                f"samples, against {majority} for always guessing the largest class. The model may be learning "
-                f"{name!r} rather than biology."
+                f"The classes are confounded with {name!r}: it alone gives the class of {right} of "
+                f"{len(levels)} samples, against {majority} for always guessing the largest class. "
+                f"The model may be learning {name!r} rather than biology."
             )
     return warnings
 

@@ -82,8 +82,10 @@ class Join:
         except re.error as error:
             raise InputError(f"--join-key {self.key!r} is not a regular expression: {error}") from error
         tables = [labels.table for labels in self.labels]
-        cells = {cell for table in tables for name in table for cell in (name, *table[name].tolist())}
-        self._mentioned = {_loosely(cell) for cell in cells if cell}
+        self.cells = frozenset(cell for table in tables for name in table for cell in table[name].tolist())
+        # A header is weak evidence: it names samples in a table laid sideways, but may also name a gene.
+        self._weights = {_loosely(name): 0.2 for table in tables for name in table}
+        self._weights |= dict.fromkeys(map(_loosely, self.cells), 1.0) | {"": 0.0}
 
     def keys(self, names: list[str]) -> list[str]:
         if self.key is None:
@@ -97,12 +99,8 @@ class Join:
             sizes = [len(labels.table) for labels in self.labels]
             return float(len(names) in sizes)
         spaced = names[:: len(names) // 5000 + 1]
-        found = {
-            name
-            for name, part in zip(spaced, self.keys(spaced), strict=True)
-            if _loosely(part) in self._mentioned
-        }
-        return len(found) / max(len(spaced), 1)
+        parts = dict(zip(spaced, self.keys(spaced), strict=True)).values()
+        return sum(self._weights.get(_loosely(part), 0) for part in parts) / max(len(spaced), 1)
 
     def annotation(self, names: list[str], data: str, notes: list[str]) -> pd.DataFrame:
         """The annotation of the samples that have a row, indexed by their names."""
@@ -148,8 +146,9 @@ class Join:
                 sorted(listed.difference(found.values())),
             )
             raise InputError(
-                f"{f'only {len(found)}' if found else 'none'} of the samples of {data} ({examples(lost, 3)}) match column {column!r} of "
-                f"{labels.source} ({examples(spare, 3)}); labels are joined by name: see --join-on and --join-key"
+                f"{len(lost)} of the {len(keys)} samples of {data} ({examples(lost, 3)}) are not in column "
+                f"{column!r} of {labels.source} ({examples(spare, 3) or 'empty'}); labels are joined by "
+                "name: see --join-on and --join-key"
             )
         used = table[table[column].isin(found.values())].drop_duplicates()
         if (repeated := used[used[column].duplicated(keep=False)]).size:
@@ -157,9 +156,7 @@ class Join:
             rows = examples(repeated.index[repeated[column] == name])
             raise InputError(f"{labels.source}, lines {rows}: {name!r} is repeated with different annotation")
         if loose := [f"{ours} = {theirs}" for ours, theirs in found.items() if ours != theirs]:
-            notes.append(
-                f"Matched {count(len(loose), 'name')} to {labels.source} despite the spelling: {examples(loose, 3)}."
-            )
+            notes.append(f"Matched {count(len(loose), 'name')} despite the spelling: {examples(loose, 3)}.")
         if spare := sorted(listed.difference(found.values())):
             notes.append(
                 f"{labels.source} also lists {count(len(spare), 'sample')} with no data: {examples(spare)}."

@@ -32,8 +32,10 @@ def orientation(grid: Grid, asked: str | None, labelled: Share | None, hints: Hi
         return len(hints.known_genes.intersection(names)) / max(len(hints.known_genes), 1)
 
     def says_class(names: list[str]) -> float:
-        return float(any(name.casefold() in hints.annotation or key(name) in words.LABELS for name in names))
+        return float(any(name.casefold() in hints.of_samples or key(name) in words.LABELS for name in names))
 
+    heading = {key(name) for name in grid.side}
+    of_genes, of_samples = heading & {*words.GENE_IDS, *words.GENE_FACTS}, heading & set(words.SAMPLE_IDS)
     # Each line: the evidence that the genes are in rows, the evidence that they are in columns, its source.
     evidence = [(max(map(known, sides), default=0), known(grid.columns), "its gene names match the model's")]
     if labelled:
@@ -45,21 +47,22 @@ def orientation(grid: Grid, asked: str | None, labelled: Share | None, hints: Hi
             )
         )
     row_names = [*grid.top, *(sides[0] if sides else [])]
-    evidence.append((says_class(row_names), says_class(list(grid.side)), "that is how its annotation runs"))
+    # Beside a column of genes, "class" is a class of probes.
+    class_column = 0 if of_genes and not of_samples else says_class(list(grid.side))
+    evidence.append((says_class(row_names), class_column, "that is how its labels run"))
     for rows, columns, reason in evidence:
         # Numbers can name both samples and genes, so a few chance matches must not decide.
         if max(rows, columns) > 2 * min(rows, columns):
             return ("rows" if rows > columns else "columns"), reason
-    heading = {key(name) for name in grid.side}
     height, width = grid.values.shape
-    of_genes, of_samples = heading & {*words.GENE_IDS, *words.GENE_FACTS}, heading & set(words.SAMPLE_IDS)
     if of_genes and not of_samples and height > width:
         return "rows", "its header and its shape both say so"
     if of_samples and not of_genes and width > height:
         return "columns", "its header and its shape both say so"
     raise InputError(
-        f"cannot tell whether the genes of {grid.source} are its {height:,} rows ({examples(sides[0] if sides else [], 2)}) "
-        f"or its {width:,} columns ({examples(grid.columns, 2)}); say --genes-in rows or --genes-in columns"
+        f"cannot tell whether the genes of {grid.source} are its {count(height, 'row')} "
+        f"({examples(sides[0] if sides else [], 2)}) or its {count(width, 'column')} "
+        f"({examples(grid.columns, 2)}); say --genes-in rows or --genes-in columns"
     )
 
 
@@ -118,7 +121,7 @@ def real_samples(names: list[str]) -> Flags:
 
 def _naming_column(grid: Grid, genes_in: str, hints: Hints) -> str | None:
     side = grid.side
-    columns = [name for name in side if side[name].ne("").any() and name != grid.target]
+    columns: list[str] = [name for name in side if side[name].ne("").any() and name != grid.target]
     if genes_in == "rows":
         matches = {name: len(hints.known_genes.intersection(side[name].tolist())) for name in columns}
         if any(matches.values()):
@@ -167,7 +170,7 @@ def sample_facts(names: list[str], hints: Hints) -> list[int]:
         if name.casefold() in hints.annotation or key(name) in words.LABELS
     ]
     found = [at for at, name in enumerate(names) if words.describes_samples(name)]
-    # Where genes go by phrases ("tumor antigen") or are all named alike (score_1, score_2), words prove nothing.
+    # Where genes go by phrases ("tumor antigen") or are all named alike (score_1), words prove nothing.
     phrases = sum(" " in name for name in names)
     if len(found) > max(20, len(names) / 2) or phrases > max(100, len(names) / 4):
         found = [at for at in found if names[at].isalpha()]
@@ -184,7 +187,8 @@ def _set_aside_facts(
         moved = pd.DataFrame(
             {names[at]: as_text(pd.Series(values[:, at], index=samples.index)) for at in facts}
         )
-        samples = samples.join(moved, rsuffix="#2")
+        samples = pd.concat([samples, moved], axis="columns")
+        samples.columns = unique_names(samples.columns)
     if tallies:
         notes.append(f"Left out as tallies, not genes: {examples(names[at] for at in tallies)}.")
     if not facts and not tallies:

@@ -69,6 +69,13 @@ class Lines:
         return list(islice(self._ahead, count))
 
 
+class _SmallReads(io.BufferedReader):
+    """Stops gzip reading far ahead, so that the position on disk shows how much it has used."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(min(size or 0, 4096))
+
+
 def check_file(path: Path) -> None:
     if not path.exists():
         raise InputError(f"{path} does not exist")
@@ -81,15 +88,16 @@ def open_bytes(path: Path) -> Iterator[tuple[Any, IO[bytes]]]:
     """The content of a file, gunzipped if need be, and the file on disk."""
     check_file(path)
     try:
-        with path.open("rb") as disk:
-            yield (gzip.GzipFile(fileobj=disk) if disk.peek(2).startswith(b"\x1f\x8b") else disk), disk
+        with path.open("rb") as disk, _SmallReads(io.FileIO(path)) as packed:
+            gzipped = disk.peek(2).startswith(b"\x1f\x8b")
+            yield (gzip.GzipFile(fileobj=packed), packed) if gzipped else (disk, disk)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is a truncated or damaged gzip file; download it again") from error
 
 
 @contextmanager
 def open_lines(path: Path, limit: int | None) -> Iterator[Lines]:
-    """Open text, or a workbook's sheet as tab-separated text. ``limit`` is in bytes; None is for streaming."""
+    """Open text, or a sheet as tab-separated text. ``limit`` is in bytes; None is for streaming."""
     source = str(path)
     if is_workbook(path):
         yield Lines(source, sheet_lines(path))
@@ -100,7 +108,7 @@ def open_lines(path: Path, limit: int | None) -> Iterator[Lines]:
         growth = path.stat().st_size / max(disk.tell(), 1)
         if limit is not None:
             check_limit(source, len(head) * growth, limit, "bytes of text")
-            check_limit(source, sum(map(head.count, b",\t\n")) * growth / 2, limits.VALUES, "values")
+            check_limit(source, sum(map(head.count, b",\t\n")) * growth * 0.9, limits.VALUES, "values")
         size, encoding = (
             len(head) * growth,
             _encoding(head.rstrip(_PART_CHARACTER) if growth > 1 else head, source),
@@ -125,10 +133,11 @@ def open_lines(path: Path, limit: int | None) -> Iterator[Lines]:
 
 
 def _encoding(head: bytes, source: str) -> str:
-    match = from_bytes(head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    if not matches:
         raise _not_text(source)
-    return match.encoding
+    # Nearly any bytes are valid Windows-1252, so it comes last.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def _not_text(source: str) -> InputError:

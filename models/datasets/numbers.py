@@ -78,9 +78,9 @@ def parse_numbers(cells: str, decimal: str) -> Floats:
 def _parse_as_typed(cells: str, decimal: str) -> pa.Array:
     """The slower way: stray spaces, thousands separators and typographic minus signs."""
     original = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([cells[:-1]]), "\n").flatten())
-    text = pc.replace_substring(pc.utf8_lower(original), "\u2212", "-")
+    text = pc.replace_substring(pc.utf8_lower(pc.utf8_normalize(original, "NFKC")), "\u2212", "-")
     text = pc.if_else(pc.is_in(text, pa.array(MISSING_NUMBERS)), None, text)
-    thousands = f"[{_OTHER_MARK[decimal]} '\u2019\u00a0\u202f]"
+    thousands = f"[{_OTHER_MARK[decimal]} '\u2019]"
     grouped = pc.match_substring_regex(text, rf"^[-+]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal}]\d*)?$")
     text = pc.if_else(grouped, pc.replace_substring_regex(text, thousands, ""), text)
     valid = pc.match_substring_regex(text, _NUMBER.replace(r"\.", f"[{decimal}]"))

@@ -159,7 +159,8 @@ def _stack(parts: list[Dataset], sources: list[Any], request: Request) -> Datase
     for part, file in zip(parts, files, strict=True):
         if (shared := genes.intersection(part.X.columns, sort=False)).empty:
             raise InputError(
-                f"{file} ({examples(part.X.columns, 3)}) shares no gene with {files[0]} ({examples(genes, 3)})"
+                f"{file} ({examples(part.X.columns, 3)}) shares no gene with "
+                f"{files[0]} ({examples(genes, 3)})"
             )
         genes = shared
     origins = [file for part, file in zip(parts, files, strict=True) for _ in range(len(part.X))]
@@ -175,9 +176,7 @@ def _stack(parts: list[Dataset], sources: list[Any], request: Request) -> Datase
     samples["file"] = names if len(set(names)) == len(parts) else origins
     notes = [*dict.fromkeys(note for part in parts for note in part.notes)]
     lost = len(set().union(*(part.X.columns.tolist() for part in parts))) - len(genes)
-    notes.append(
-        f"Joined {len(parts)} files on {count(len(genes), 'shared gene')}; {lost:,} not in every file were left out."
-    )
+    notes.append(f"Joined {len(parts)} files on {count(len(genes), 'shared gene')}, leaving out {lost:,}.")
     values = np.concatenate([part.X[genes].to_numpy().T for part in parts], axis=1).T
     X = pd.DataFrame(values, index=samples.index, columns=genes, copy=False)
     return Dataset(X, None, samples, parts[0].genes.loc[genes], parts[0].name, tuple(notes))
@@ -192,7 +191,8 @@ def read_chunks(
     chunk. The options are those of :func:`read_dataset`, but ``need_labels`` is False unless given.
     Together the chunks hold what ``read_dataset`` returns; each note appears in one chunk only.
     """
-    request = Request(labels, **{"need_labels": False} | options)
+    options.setdefault("need_labels", False)
+    request = Request(labels, **options)
     first, *others = _sources(data, request)
     outline = _outline(first, request, chunk_values) if isinstance(first, Path) and not others else None
     if outline is None:

@@ -60,20 +60,24 @@ class Request:
         wanted = {
             name.casefold() for name in (*listed(self.target), *(rule.column for rule in self.conditions))
         }
-        annotation = (wanted - elsewhere - {"sample"}) | {name.casefold() for name in listed(self.annotation)}
+        wanted -= {*elsewhere, "sample"}
+        annotation = wanted | {name.casefold() for name in listed(self.annotation)}
         genes = () if self.known_genes is None else self.known_genes
-        return Hints(frozenset(annotation), frozenset(map(str, genes)), self.decimal)
+        labelled = self.join.cells if self.join else frozenset()
+        return Hints(
+            frozenset(annotation), frozenset(wanted), labelled, frozenset(map(str, genes)), self.decimal
+        )
 
     def orient(self, grid: Grid) -> str:
         """Where the genes of the grid are; the reason goes into its notes."""
         try:
             genes_in, reason = layout.orientation(
-                grid, self.genes_in, self.join and self.join.share, self.hints
+                grid, self.genes_in, self.join.share if self.join else None, self.hints
             )
         except InputError as error:
             raise self._root_cause(grid) or error from None
         if not grid.genes_in:
-            grid.notes.append(f"{Path(grid.source).name} has its genes in {genes_in}: {reason}.")
+            grid.notes.append(f"Read the table with its genes in {genes_in}: {reason}.")
         self.declared_target = self.declared_target or grid.target
         return genes_in
 
@@ -90,8 +94,9 @@ class Request:
         labels = self.join.labels[0]
         theirs = f"{len(labels.table)} labels" if labels.by_position else examples(labels.table.iloc[:, 0], 3)
         return InputError(
-            f"{labels.source} ({theirs}) matches neither the {len(grid.columns)} columns ({examples(grid.columns, 3)}) "
-            f"nor the {len(grid.side)} rows ({examples(sides[0] if sides else [], 3)}) of {grid.source}; "
+            f"{labels.source} ({theirs}) matches neither the {len(grid.columns)} columns "
+            f"({examples(grid.columns, 3)}) nor the {len(grid.side)} rows "
+            f"({examples(sides[0] if sides else [], 3)}) of {grid.source}; "
             "labels are joined by name: see --join-key"
         )
 
@@ -112,12 +117,13 @@ class Request:
         for condition in self.conditions:
             kept = leave_out(kept, ~condition.holds(samples, source), f"outside {condition}", notes)
         if not kept.any():
-            raise InputError(f"no sample is left: {notes[-1]}")
+            raise _none_left(source, notes)
         y = None
         if (target := self._target(samples[kept], offered, source)) is not None:
-            y, kept = self._classes(samples[target], kept, study, notes)
+            y, kept = self._classes(samples[target], kept, study, source, notes)
         samples = pd.DataFrame(
-            {name: selection.one_spelling(samples[name]) for name in samples}, index=samples.index
+            {name: selection.one_spelling(selection.decimal_points(samples[name])) for name in samples},
+            index=samples.index,
         )
         genes = selection.blank_missing(data.genes)
         return replace(
@@ -140,7 +146,7 @@ class Request:
         return None
 
     def _classes(
-        self, cells: pd.Series, kept: pd.Series, study: studies.Study, notes: list[str]
+        self, cells: pd.Series, kept: pd.Series, study: studies.Study, source: str, notes: list[str]
     ) -> tuple[pd.Series, pd.Series]:
         if not self.target and key(cells.name) not in LABELS:
             notes.append(f"The classes are the column {cells.name!r}; choose another with --target.")
@@ -156,7 +162,7 @@ class Request:
         small = y.map(y.value_counts()) < study.smallest_class
         kept = leave_out(kept, small, f"in classes of fewer than {study.smallest_class}", notes)
         if not kept.any():
-            raise InputError(f"no sample is left: {notes[-1]}")
+            raise _none_left(source, notes)
         if unsure := [
             name for name in y[kept].unique() if name.casefold() in ("unknown", "not known", "missing")
         ]:
@@ -165,7 +171,8 @@ class Request:
             )
         if (classes := y[kept].nunique()) > max(10, kept.sum() / 2):
             raise InputError(
-                f"{cells.name!r} has {classes} values in {kept.sum()} samples; choose a column of classes with --target"
+                f"{cells.name!r} has {classes} values in {kept.sum()} samples; "
+                "choose a column of classes with --target"
             )
         return y, kept
 
@@ -176,8 +183,14 @@ class Request:
 
 def _no_labels(source: str) -> InputError:
     return InputError(
-        f"{source} holds no class labels; supply them with --labels (a table of sample names and classes, or a CLS file)"
+        f"{source} holds no class labels; supply them with --labels "
+        "(a table of sample names and classes, or a CLS file)"
     )
+
+
+def _none_left(source: str, notes: list[str]) -> InputError:
+    reasons = " ".join(note.partition(":")[0] + "." for note in notes if note.startswith("Left out"))
+    return InputError(f"no sample of {source} is left. {reasons}")
 
 
 def finish(data: Dataset, kept: pd.Series) -> Dataset:
@@ -200,7 +213,7 @@ def finish(data: Dataset, kept: pd.Series) -> Dataset:
 
 
 def _symbols(genes: pd.DataFrame) -> dict[str, str]:
-    symbols = {}
+    symbols: dict[str, str] = {}
     for column in ("original_id", "symbol"):
         if column in genes:
             known = genes[column].dropna()

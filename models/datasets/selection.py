@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from models.datasets.dataset import count, find_column
-from models.datasets.vocabulary import LABELS, MISSING_TEXT, first_named
+from models.datasets.vocabulary import LABELS, MISSING_TEXT, SAMPLE_IDS, first_named, is_technical, key
 from models.errors import InputError, examples
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -17,7 +18,7 @@ _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": opera
 
 def _plain(value: str) -> str:
     """What stays the same when a value is typed in another way."""
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(value.split()).casefold())
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(unicodedata.normalize("NFKC", value).split()).casefold())
 
 
 def blank_missing(table: pd.DataFrame) -> pd.DataFrame:
@@ -34,6 +35,13 @@ def one_spelling(cells: pd.Series) -> pd.Series:
     usual: dict[str, str] = {}
     spelling = {value: usual.setdefault(_plain(value), value) for value in counts.index}
     return cells if len(usual) == len(spelling) else cells.map(spelling)
+
+
+def decimal_points(cells: pd.Series) -> pd.Series:
+    """Write a column of numbers with decimal commas (an age of 61,5) with points."""
+    given = cells.dropna()
+    proven = given.str.fullmatch(r"-?\d+(,\d+)?").all() and given.str.contains(r",(?:\d{1,2}|\d{4,})$").any()
+    return cells.str.replace(",", ".") if proven else cells
 
 
 def _check_present(values: Iterable[str], cells: pd.Series, option: str) -> None:
@@ -107,10 +115,14 @@ def choose_target(samples: pd.DataFrame, source: str, *, required: bool) -> str 
     """The column of classes, when its name or the lack of any rival shows which it is."""
     if (named := first_named(list(samples), LABELS)) is not None:
         return named
-    classes = {name: one_spelling(cells).dropna().unique() for name, cells in samples.items()}
+    columns = [name for name in samples if key(name) not in SAMPLE_IDS] or list(samples)
+    classes = {name: one_spelling(samples[name]).dropna().unique() for name in columns}
     fitting = [name for name, values in classes.items() if 2 <= len(values) <= max(2, len(samples) // 2)]
-    if len(fitting) == 1 or len(classes) == 1:
-        return str((fitting or list(classes))[0])
+    if len(classes) == 1:
+        return str(next(iter(classes)))
+    # Batch and sex are recorded in most studies and predicted in few, so they have to be asked for.
+    if len(fitting) == 1 and not is_technical(fitting[0]) and key(fitting[0]) not in ("sex", "gender"):
+        return str(fitting[0])
     if not required:
         return None
     likeliest = sorted(fitting or classes, key=lambda name: len(classes[name]))[:10]

@@ -48,17 +48,20 @@ _DETECTION = re.compile(r"(^|[\W_])(call|detection|p[\W_]?val(ue)?)([\W_]\d+)?$"
 _TECHNICAL = frozenset(
     _words(
         "batch site hospital center centre clinic institution institute lab laboratory source plate lane run "
-        "flowcell chip slide date platform instrument scanner sequencer operator technician protocol study "
-        "cohort series dataset file tss"
+        "flowcell chip slide date platform instrument scanner sequencer operator technician "
+        "protocol study cohort series dataset file tss"
     )
 )
 _CLINICAL = _TECHNICAL | frozenset(
     _words(
         "label class target y outcome response responder diagnosis condition group type subtype phenotype "
         "disease cancer tumor tumour age sex gender race bmi weight height smoking smoker stage grade size "
-        "status event censored dead death relapse recurrence survival followup os dfs pfs rfs time days months "
-        "years treatment dose patient subject donor replicate split fold rin purity score"
+        "status event censored dead death relapse recurrence survival followup os dfs pfs rfs time days "
+        "months years treatment dose patient subject donor replicate split fold rin purity score"
     )
+)
+_NUMBERING = frozenset(
+    _words("id no nr number code array sample patient animal gene entrez entrezgene probe")
 )
 _ANATOMICAL = frozenset(_words("name primary tumor tumour metastasis metastatic anatomic disease relapse"))
 
@@ -76,6 +79,12 @@ def first_named(columns: list[str], wanted: tuple[str, ...]) -> str | None:
 
 def _split(name: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def sounds_like_an_id(name: str) -> bool:
+    """Whether a column of whole numbers is headed like "Array no." or "NCBI gene", and unlike gene_1."""
+    words = _split(name)
+    return not _NUMBERING.isdisjoint(words) and all(map(str.isalpha, words))
 
 
 def describes_samples(name: str) -> bool:

@@ -44,7 +44,7 @@ def sheet_lines(path: Path) -> Iterator[str]:
             ]
             sheet = _named_sheet(book, name, file) if name else _only_table(book, shown, file)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{file} is not a readable workbook ({error}); is it truncated?") from error
+        raise InputError(f"{file} is not a readable workbook: {error}") from error
     for row in sheet.iter_rows():
         line = io.StringIO()
         csv.writer(line, delimiter="\t", lineterminator="\n").writerow(map(_as_typed, row))
@@ -59,9 +59,13 @@ def _check_size(file: Path) -> None:
     limits.check_limit(str(file), size, limits.WORKBOOK_BYTES, "bytes in an unpacked workbook")
 
 
+def _sheet(book: Any, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _named_sheet(book: Any, name: str, file: Path) -> Any:
     for title in book.sheet_names:
-        if title.casefold() == name.casefold() and (sheet := book.get_sheet_by_name(title)).height:
+        if title.casefold() == name.casefold() and (sheet := _sheet(book, title)).height:
             return sheet
     raise InputError(
         f"{file} has no table on a sheet {name!r}; its sheets are {examples(book.sheet_names, 20)}"
@@ -69,7 +73,7 @@ def _named_sheet(book: Any, name: str, file: Path) -> Any:
 
 
 def _only_table(book: Any, names: list[str], file: Path) -> Any:
-    filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    filled = [sheet for name in names if (sheet := _sheet(book, name)).height]
     tables = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled
     if not tables:
         raise InputError(f"{file} is empty")

@@ -6,7 +6,7 @@ from models.datasets.grid import Body, Grid, Hints, is_text
 from models.datasets.lines import Lines
 from models.datasets.numbers import LOOKS_NUMERIC
 from models.datasets.text import find_delimiter, peek_rows, read_header, skip_titles
-from models.datasets.vocabulary import GENE_FACTS, ID_COLUMNS, LABELS, key
+from models.datasets.vocabulary import GENE_FACTS, ID_COLUMNS, LABELS, key, sounds_like_an_id
 from models.errors import InputError
 
 _NEVER_EXPRESSION = (ID_COLUMNS | GENE_FACTS | set(LABELS)) - {""}
@@ -24,8 +24,8 @@ def is_annotation(name: str, hints: Hints) -> bool:
 def open_body(lines: Lines, hints: Hints) -> Body:
     delimiter = find_delimiter(lines)
     skip_titles(lines, delimiter)
-    number, first = peek_rows(lines, delimiter, 8)[0]
-    if not _lacks_header(first):
+    (number, first), *below = peek_rows(lines, delimiter, 8)
+    if not _lacks_header(first) or any(len(cells) > len(first) for _, cells in below):
         header = read_header(lines, delimiter)
     elif len(first) == 2:
         # HTSeq writes one sample a file, with no header.
@@ -63,6 +63,14 @@ def _text_columns(header: list[str], rows: list[list[str]], hints: Hints) -> set
 
 def names_rows(name: str, cells: list[str], hints: Hints) -> bool:
     """Whether a first column of numbers numbers the rows, rather than measuring something."""
-    if name in hints.known_genes:
+    if not name:
+        return True
+    if (
+        name in hints.known_genes
+        or name in hints.labelled
+        or not all(map(str.isdecimal, filter(None, cells)))
+    ):
         return False
-    return not name or (len(cells) > 1 and all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells))
+    numbers = [int(cell) for cell in cells if cell]
+    ascending = len(numbers) > 4 and numbers == sorted(set(numbers))
+    return ascending or sounds_like_an_id(name) or 2 * len(hints.labelled.intersection(cells)) > len(cells)

@@ -183,7 +183,7 @@ def _stack(parts: list[Dataset], sources: list[Any], request: Request) -> Datase
 
 
 def read_chunks(
-    data: Any, labels: Any = None, *, chunk_values: int = 4_000_000, **options: Any
+    data: Any, labels: Any = None, *, chunk_values: int = 2_000_000, **options: Any
 ) -> Iterator[Dataset]:
     """Read samples for prediction, about ``chunk_values`` values at a time.
 
@@ -202,7 +202,7 @@ def read_chunks(
     whole, kept = request.annotate(_arrange(outline, first, request), str(first), _study(data))
     rows = np.flatnonzero(layout.real_samples(layout.row_names(outline, "columns", request.hints)[1]))
     columns = [at for at, name in enumerate(outline.columns) if not is_tally(name)]
-    notes, start = whole.notes, 0
+    ready, notes, start = None, whole.notes, 0
     for values in _values(studies.expression_file(first), request, chunk_values):
         inside = np.flatnonzero((start <= rows) & (rows < start + len(values)))
         X = pd.DataFrame(
@@ -215,7 +215,13 @@ def read_chunks(
         )
         notes = () if len(chunk.X) else chunk.notes
         if len(chunk.X):
-            yield chunk
+            # One chunk is held back, to carry the notes of any that follow and turn out empty.
+            if ready is not None:
+                yield ready
+            ready = chunk
+    if ready is None:
+        raise InputError(f"{first} holds no expression values")
+    yield replace(ready, notes=ready.notes + notes)
 
 
 def _outline(item: Path, request: Request, chunk_values: int) -> Grid | None:

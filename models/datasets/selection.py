@@ -127,7 +127,8 @@ def choose_target(samples: pd.DataFrame, source: str, *, required: bool) -> str 
         return None
     likeliest = sorted(fitting or classes, key=lambda name: len(classes[name]))[:10]
     choices = "; ".join(
-        f"{name!r} ({examples((value[:24] for value in classes[name]), 3)})" for name in likeliest
+        f"{name!r} ({examples((' '.join(value.split())[:24] for value in classes[name]), 3)})"
+        for name in likeliest
     )
     raise InputError(f"say which column of {source} holds the classes with --target: {choices}")
 

@@ -53,7 +53,7 @@ def fit_row(cells: list[str], width: int, source: str, number: int) -> list[str]
 
 def find_delimiter(lines: Lines) -> str:
     """The separator that cuts the most lines into the same number of cells."""
-    head = [line for _, line in lines.peek(60)]
+    head = [line for _, line in lines.peek(60)] or [""]
     head = [line for line in head if not line.startswith("#")] or head
     if 2 * sum("\t" in line for line in head) > len(head):
         return "\t"

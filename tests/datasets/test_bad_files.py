@@ -34,6 +34,7 @@ FAULTS = [
     ("a.csv.gz", gzip.compress(HEAD.encode())[:-12], "truncated or damaged gzip"),
     ("a.gct", GCT, "line 2: 2 genes are declared, but 1 follow"),
     ("a.gct", GCT.replace("2\t3\nN", "1\t4\nN"), "line 2: 4 samples are declared"),
+    ("a.gct", "#1.2\n2\t3", "ends before its header"),
     ("a.gct", "#1.2\n", "ends before its dimensions"),
     ("a.gct", "#1.2\n1000000\t1000000\n", "too large"),
     ("a.res", "Description\tAccession\tS1\t\n\tx\n2\nd\tTP53\t1\tP\n", "line 3: 2 genes are declared"),

@@ -151,12 +151,13 @@ def patients(count, genes):
 @pytest.mark.parametrize("transposed", [False, True])
 def test_chunks_add_up_to_the_whole(transposed, tmp_path):
     table = patients(50, 20).assign(age=range(50), label=["aml"] * 7 + ["AML"] * 20 + ["ALL"] * 23)
-    table.iloc[30, :20] = np.nan
+    table.iloc[[30, 49], :20] = np.nan
     (table.T if transposed else table).to_csv(tmp_path / "a.csv")
     options = {"need_labels": False, "known_genes": ["G1", "G2"], "where": "age!=8"}
     whole = read_dataset(tmp_path / "a.csv", **options)
     chunks = list(read_chunks(tmp_path / "a.csv", chunk_values=140, **options))
-    assert (len(chunks), len(whole.X)) == (1 if transposed else 8, 48)
+    assert (len(chunks), len(whole.X)) == (1 if transposed else 7, 47)
+    assert any("S49" in note for note in chunks[-1].notes)
     pd.testing.assert_frame_equal(pd.concat(chunk.X for chunk in chunks), whole.X)
     pd.testing.assert_series_equal(pd.concat(chunk.y for chunk in chunks), whole.y)
 

@@ -121,7 +121,7 @@ def _default_folder(arguments: argparse.Namespace, datasets: list[Any]) -> Path:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command. The status is 1 if a method failed, though the rest are still reported."""
     parser, passed_on = _parser()
-    failed = []
+    failed: list[object] = []
 
     def job(arguments: argparse.Namespace) -> None:
         from models.workflows.compare import compare_models

@@ -41,7 +41,7 @@ class _Tuned(Baseline):
 
 
 def _rotated(model: Any) -> Any:
-    """A ridge penalty is unchanged by rotation, so fit on all principal components: at most one per sample."""
+    """A ridge penalty is unchanged by rotation, so fit on the principal components, which are few."""
     return make_pipeline(PCA(svd_solver="full"), model)
 
 

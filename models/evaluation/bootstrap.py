@@ -141,7 +141,7 @@ class Weighted:
         return np.asarray(((p**2).sum(axis=1, keepdims=True) - 2 * p + 1) / (2 if p.shape[1] == 2 else 1))
 
     def losses(self, metric: str) -> Floats:
-        return self.possible_losses(metric)[self.is_class]
+        return np.asarray(self.possible_losses(metric)[self.is_class])
 
     def influence(self, metric: str) -> Floats:
         """How far each row pulls the metric from its estimate. Balanced accuracy stands in for macro ones."""

@@ -32,7 +32,7 @@ def _t_test(differences: Floats, overlap: float = 0.0, independent: int | None =
     return float(2 * stats.t.sf(abs(differences.mean()) / error, len(differences) - 1))
 
 
-def across_datasets(scores: pd.DataFrame, reference: Any, *, wilcoxon: str = "auto") -> pd.DataFrame:
+def across_datasets(scores: pd.DataFrame, reference: Any) -> pd.DataFrame:
     """Paired t and Wilcoxon tests of ``reference`` against each other method, with Holm's correction.
 
     Parameters
@@ -40,8 +40,6 @@ def across_datasets(scores: pd.DataFrame, reference: Any, *, wilcoxon: str = "au
     scores : DataFrame
         One row for each data set and one column for each method. A pair skips the rows that either lacks.
     reference : column name
-    wilcoxon : "auto" or "asymptotic", default="auto"
-        SciPy's choice, which is exact for a few data sets; or the continuity-corrected normal approximation.
 
     Returns
     -------
@@ -56,11 +54,7 @@ def across_datasets(scores: pd.DataFrame, reference: Any, *, wilcoxon: str = "au
     for name in scores.columns.drop(reference):
         differences = (scores[reference] - scores[name]).dropna().round(_DIGITS)
         values = differences.to_numpy()
-        signed = (
-            stats.wilcoxon(values[values != 0], correction=True, method=wilcoxon).pvalue
-            if values.any()
-            else 1.0
-        )
+        signed = stats.wilcoxon(values[values != 0]).pvalue if values.any() else 1.0
         rows[name] = (len(values), differences.mean(), _t_test(values), signed if len(values) else np.nan)
     table = pd.DataFrame.from_dict(
         rows, orient="index", columns=["datasets", "difference", "p_t", "p_wilcoxon"]

@@ -8,7 +8,7 @@ from models.arrays import Floats, Integers
 from models.errors import InputError
 from models.features.scores import ratio
 
-_LOG_RATIOS = np.linspace(-12, 12, 49)
+_LOG_RATIOS = np.linspace(-12, 12, 25)
 _ROUNDING = 1e-10
 
 
@@ -30,23 +30,25 @@ class _Residuals:
         shrunk = self.along_labs / (1 + variance_ratio * self.eigenvalues)
         return np.asarray(self.rest + shrunk.sum(axis=0))
 
+    def _deviance(self, log_ratio: Floats) -> Floats:
+        """Minus twice the restricted log-likelihood, per degree of freedom and less a constant."""
+        variance_ratio = np.exp(log_ratio)
+        spread = np.log1p(variance_ratio * self.eigenvalues).sum(axis=0) / self.freedom
+        return np.asarray(np.log(self.sum_of_squares(variance_ratio) + np.finfo(float).tiny) + spread)
+
     def reml_ratio(self) -> Floats:
-        """The variance ratio of highest restricted likelihood: a grid, then a parabola through its best."""
-        inflation = 1 + np.exp(_LOG_RATIOS) * self.eigenvalues
-        deviance = self.along_labs.T @ (1 / inflation)
-        deviance += self.rest[:, None] + np.finfo(float).tiny
-        np.log(deviance, out=deviance)
-        deviance += np.log(inflation).sum(axis=0) / self.freedom
-        best = deviance.argmin(axis=1).clip(1, len(_LOG_RATIOS) - 2)
-        left, middle, right = (deviance[np.arange(len(best)), best + side] for side in (-1, 0, 1))
-        shift = ratio(left - right, 2 * np.abs(left - 2 * middle + right)).clip(-1, 1)
-        return np.asarray(np.exp(_LOG_RATIOS[best] + shift * (_LOG_RATIOS[1] - _LOG_RATIOS[0])))
+        """The variance ratio of highest restricted likelihood: a grid, then ever narrower parabolas."""
+        best = _LOG_RATIOS[np.argmin([self._deviance(value) for value in _LOG_RATIOS[:, None]], axis=0)]
+        for step in (1.0, 0.2, 0.02):
+            left, middle, right = (self._deviance(best + side * step) for side in (-1, 0, 1))
+            best += step * ratio(left - right, 2 * np.abs(left - 2 * middle + right)).clip(-2, 2)
+        return np.asarray(np.exp(best))
 
 
 def _indicators(values: object) -> Floats:
     """One column for each level; a missing value is a level of its own."""
     codes, levels = pd.factorize(np.asarray(values), use_na_sentinel=False)
-    return np.eye(len(levels))[codes]
+    return np.asarray(np.eye(len(levels))[codes])
 
 
 def _columns(factor: pd.Series) -> Floats:

@@ -89,7 +89,7 @@ def _best_cut(row: Integers, mask: int, counts: Integers, n_log_n: Floats) -> tu
     """The first cut of least entropy, the number of candidate cuts, and the bits that the cut saves."""
     size, one = np.uint64(len(row)), np.uint64(1)  # Unsigned indices spare Numba a check on each look-up.
     left = np.zeros(len(counts), dtype=np.uint64)
-    best, least, candidates, within = one, np.inf, 0, 0.0
+    best, least, candidates, within = 1, np.inf, 0, 0.0
     for cut in range(one, size):
         code = np.uint64(row[cut - one] & mask)
         moved = left[code]
@@ -100,8 +100,8 @@ def _best_cut(row: Integers, mask: int, counts: Integers, n_log_n: Floats) -> tu
             candidates += 1
             information = n_log_n[cut] + n_log_n[size - cut] - within
             if information < least - _ROUNDING:
-                best, least = cut, information
-    return np.int64(best), candidates, n_log_n[size] - least
+                best, least = int(np.int64(cut)), information
+    return best, candidates, n_log_n[size] - least
 
 
 @njit(cache=True, nogil=True)
@@ -149,7 +149,7 @@ def _gain_ratios(keys: Integers, mask: int, sizes: Integers, n_log_n: Floats) ->
 def gain_ratio(X: Floats, codes: Integers) -> Floats:
     """``(H(class) - H(class | bin)) / H(bin)`` after MDL discretisation; 0 for a gene left in one bin."""
     sizes, mask = np.bincount(codes), _class_mask(codes)
-    counts = np.arange(len(codes) + 1)
+    counts = np.arange(len(codes) + 1, dtype=float)
     n_log_n = counts * np.log2(np.maximum(counts, 1))
     return np.concatenate(
         [_gain_ratios(keys, mask, sizes, n_log_n) for keys in _sorted_blocks(X, codes, mask)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from models.arrays import Floats, Integers
 
-_BLOCK_GENES = 256
+_BLOCK_GENES = 128
 _SAM_BINS = 100
 _SAM_FEWEST_GENES = 500
 
@@ -55,7 +55,7 @@ class Moments:
 
     @property
     def pooled_variance(self) -> Floats:
-        return np.asarray(self.squares.sum(axis=0) / max(self.sizes.sum() - len(self.sizes), 1))
+        return np.asarray(self.squares.sum(axis=0) / max(int(self.sizes.sum()) - len(self.sizes), 1))
 
     @property
     def variances(self) -> Floats:
@@ -74,7 +74,7 @@ def welch_t(moments: Moments) -> Floats:
     for code in range(len(sizes)):
         others = np.arange(len(sizes)) != code
         rest = Moments(sizes[others], means[others], moments.squares[others])
-        count = rest.sizes.sum()
+        count = int(rest.sizes.sum())
         rest_mean = (rest.sizes * rest.means).sum(axis=0) / count
         rest_variance = (rest.squares.sum(axis=0) + rest.between) / max(count - 1, 1)
         error = np.sqrt(moments.variances[code] / sizes[code] + rest_variance / count)

@@ -6,11 +6,10 @@ import pandas as pd
 
 from models.errors import examples
 from models.evaluation.metrics import LOSSES
-from models.report.compare_plots import metric_name
+from models.report.compare_plots import LEAKY, metric_name
 from models.report.page import render
 
 _LEVEL = 0.05
-_LEAKY = "if_selected_before_splitting"
 _SHOWN = (
     "accuracy",
     "balanced_accuracy",
@@ -55,7 +54,7 @@ def _section(result: Any, facts: Any) -> dict[str, Any]:
     shown = board[["method"]].assign(
         **{metric: list(map(_interval, board[metric], board["lower"], board["upper"]))}
     )
-    others = [column for column in (_LEAKY, *_SHOWN, "seconds") if column != metric]
+    others = [column for column in (LEAKY, *_SHOWN, "seconds") if column != metric]
     gaps = tests[["method", "against"]].assign(
         difference=list(map(_interval, tests["difference"], tests["lower"], tests["upper"]))
     )
@@ -64,7 +63,7 @@ def _section(result: Any, facts: Any) -> dict[str, Any]:
         "facts": facts,
         "verdict": _verdict(board, tests, own(result.permutations), metric),
         "board": _worded(shown.join(board.filter(others).dropna(axis=1, how="all").round(3))),
-        "leaky": _LEAKY in board,
+        "leaky": LEAKY in board,
         "tests": _worded(gaps.join(tests[["p", "p_holm"]].dropna(axis=1, how="all"))),
         "permutations": _worded(
             own(result.permutations).drop(columns=["model", "selector", "genes", "metric"])

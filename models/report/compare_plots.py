@@ -8,6 +8,7 @@ from matplotlib.ticker import NullLocator
 from models.errors import InputError
 from models.report.style import BLUE, COLOURS, GREY, MARKERS, RED, literal, new_figure
 
+LEAKY = "if_selected_before_splitting"
 _MOST_ROWS = 40
 _MOST_CURVES = 8
 _PANELS_IN_A_ROW = 3
@@ -27,8 +28,8 @@ def plot_leaderboard(board: pd.DataFrame, metric: str) -> Figure:
     axes.axvline(majority, color=GREY, linestyle=":", label="majority guessing")
     axes.hlines(rows, board["lower"], board["upper"], color=BLUE)
     axes.plot(board[metric], rows, "o", color=BLUE, label="held out, with 95% interval")
-    if "if_selected_before_splitting" in board:
-        leaky = board["if_selected_before_splitting"]
+    if LEAKY in board:
+        leaky = board[LEAKY]
         axes.plot(leaky, rows, "x", color=RED, label="selected before splitting (flatters)")
     axes.set_yticks(rows, [literal(name) for name in board["method"]])
     axes.set(xlabel=metric_name(metric), ylim=(len(board) - 0.4, -0.6))
@@ -55,8 +56,10 @@ def plot_gene_counts(board: pd.DataFrame) -> Figure:
         lines = [panel.axhline(majority, color=GREY, linestyle=":")]
         for number, model in enumerate(models):
             own = shown[shown["model"] == model]
-            style = {"marker": MARKERS[number % len(MARKERS)], "color": COLOURS[number % len(COLOURS)]}
-            lines += panel.plot(own["n_genes"], 1 - own["accuracy"], markersize=4, **style)
+            marker, colour = MARKERS[number % len(MARKERS)], COLOURS[number % len(COLOURS)]
+            lines += panel.plot(
+                own["n_genes"], 1 - own["accuracy"], markersize=4, marker=marker, color=colour
+            )
         ticks = shown.drop_duplicates("genes")
         panel.set(xscale="log", xlabel="genes", title=selector)
         panel.set_xticks(ticks["n_genes"], ticks["genes"])

@@ -40,6 +40,13 @@ BASELINES: dict[str, Callable[[], Any]] = {
 _BAYESIAN_ENSEMBLES = {"bnn-bagged": Bagged, "bnn-boosted": Boosted}
 
 
+class Standardiser(StandardScaler):
+    """Standardises into float64: naive Bayes adds up thousands of genes, too many for float32."""
+
+    def transform(self, X: Any, copy: bool | None = None) -> Any:
+        return super().transform(X, copy).astype(float)
+
+
 def classifier_names() -> list[str]:
     """All that ``make_classifier`` accepts."""
     from models.bayes.registry import MODELS
@@ -108,7 +115,7 @@ def make_classifier(
         [
             ("preprocess", Preprocessor(transform=transform, standardise=False)),
             ("select", "passthrough" if genes == "all" and select != "pca" else selector),
-            ("scale", StandardScaler()),
+            ("scale", Standardiser()),
             ("classify", estimator),
         ]
     )

@@ -66,7 +66,7 @@ def compare_models(
     groups : str, optional
         An annotation column, such as the patient, whose samples stay on one side of every split.
     studies : "separate", "pooled" or "transfer", default="separate"
-        Several data sets one by one, joined over their shared genes, or each tested after training on the rest.
+        Data sets one by one, joined over their shared genes, or each tested after training on the rest.
     adjust, lab : str, optional
         Annotation columns: the fixed factors of ``anova-adjusted``, and the random one of ``anova-mixed``.
     also_select_before_splitting : bool, default=False

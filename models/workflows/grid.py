@@ -118,7 +118,10 @@ class _StudyTasks:
                 (fold, cell.selector): None for cell in self.cells for fold in self._ranked_on(outer, cell)
             }
             for fold, selector in needed:
-                arguments = {"depth": self.plan.depth(selector), "annotation": self.annotation[selector]}
+                arguments: dict[str, Any] = {
+                    "depth": self.plan.depth(selector),
+                    "annotation": self.annotation[selector],
+                }
                 work = partial(attempt, rank_genes, fold=fold, selector=selector, seed=self.seed, **arguments)
                 yield Task(self._ranking_key(fold, selector), (self.study, selector), self.study.matrix, work)
 
@@ -134,7 +137,7 @@ class _StudyTasks:
         for fold in self.folds:
             for cell in self.cells:
                 if not self._error(cell, runner):
-                    arguments = {
+                    arguments: dict[str, Any] = {
                         "estimator": self.plan.estimators[cell.model],
                         "rankings": self._rankings(fold, cell, runner),
                     }

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
@@ -21,7 +20,7 @@ from models.arrays import Floats, Integers
 from models.features.preprocess import Preprocessor
 from models.features.selection import make_selector
 from models.folds import inner_folds
-from models.workflows.classifiers import configure, takes_raw_data
+from models.workflows.classifiers import Standardiser, configure, takes_raw_data
 from models.workflows.grid_plan import ADJUSTED, AUTO, MIXED, PCA, TUNE, TUNING_COUNTS, Cell
 from models.workflows.grid_studies import Matrix
 
@@ -123,7 +122,7 @@ def _fit(matrix: Matrix, fold: Fold, cell: Cell, estimator: Any, columns: Any) -
     train, test = data.components if cell.selector == PCA else (data.train[:, kept], data.test[:, kept])
     n_genes = train.shape[1]
     if not takes_raw_data(estimator):
-        scaler = StandardScaler()
+        scaler = Standardiser()
         train, test = scaler.fit_transform(train), scaler.transform(test)
     elif cell.selector == PCA:
         configure(estimator, transform="none")

@@ -102,7 +102,7 @@ def _needs(model: Any) -> list[str]:
 
 
 def _reproducible(estimator: Any, seed: int) -> Any:
-    """Seeded, quiet and on one core, with any prior read now so that workers and resumed runs see its content."""
+    """Seeded, quiet and on one core, with any prior read now: workers and resumed runs need its content."""
     settings = estimator.get_params()
     estimator.set_params(**{k: seed for k, v in settings.items() if k.endswith("random_state") and v is None})
     if not takes_raw_data(estimator):

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from models import __version__
 from models.errors import InputError, check_choice
@@ -14,13 +15,13 @@ from models.evaluation import significance
 from models.evaluation.metrics import LOSSES, METRICS
 from models.features.preprocess import Preprocessor
 from models.files import staged, write_json, write_table
+from models.report import compare_plots
+from models.report.compare import render_comparison
+from models.report.roc import plot_roc
 from models.workflows import grid_tables as tables
 from models.workflows.grid import Outcome
 from models.workflows.grid_plan import MAJORITY
 from models.workflows.grid_studies import Study
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _TABLES = (
     "metrics",
@@ -140,7 +141,7 @@ class Comparison:
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """One row for each method, best first: every metric, the ranking metric's limits, and time per fit."""
+        """Each method, best first: every metric, the ranking metric's limits, and the time for a fit."""
         ranked = self.metrics[self.metrics["metric"] == self.metric].drop(columns="metric")
         others = self.metrics.pivot(index=["dataset", "method"], columns="metric", values="estimate")
         others = others[[name for name in METRICS if name != self.metric]]
@@ -154,7 +155,7 @@ class Comparison:
     def table(
         self, metric: str | None = None, rows: Any = "dataset", columns: Any = "method"
     ) -> pd.DataFrame:
-        """One metric, or ``"error"``, as papers print it. What ``rows`` and ``columns`` leave out is averaged."""
+        """One metric, or ``"error"``, as a grid. What ``rows`` and ``columns`` leave out is averaged."""
         metric = metric or self.metric
         check_choice("metric", metric, [*METRICS, "error"])
         chosen = self.metrics[self.metrics["metric"] == ("accuracy" if metric == "error" else metric)]
@@ -162,7 +163,7 @@ class Comparison:
         return 1 - table if metric == "error" else table
 
     def across_datasets(self, reference: str | None = None, metric: str | None = None) -> pd.DataFrame:
-        """Paired t and Wilcoxon tests of one method, by default the first named, against each of the others."""
+        """Paired t and Wilcoxon tests of one method, by default the first named, against each other."""
         scores = self.table(metric)
         reference = reference or next((name for name in scores if name != MAJORITY.name), MAJORITY.name)
         return significance.across_datasets(scores, reference).reset_index().assign(reference=reference)
@@ -175,14 +176,12 @@ class Comparison:
             raise InputError("this comparison has nothing to show in that plot")
         return rows
 
-    def plot_leaderboard(self, dataset: str | None = None) -> "Figure":
+    def plot_leaderboard(self, dataset: str | None = None) -> Figure:
         """The ranking metric with its interval, for each method."""
-        return _plots().plot_leaderboard(self._of(self.leaderboard, dataset), self.metric)
+        return compare_plots.plot_leaderboard(self._of(self.leaderboard, dataset), self.metric)
 
-    def plot_roc(self, dataset: str | None = None, methods: list[str] | None = None) -> "Figure":
+    def plot_roc(self, dataset: str | None = None, methods: list[str] | None = None) -> Figure:
         """ROC curves of the named methods, by default the six leaders."""
-        from models.report.roc import plot_roc
-
         board, rows = self._of(self.leaderboard, dataset), self._of(self.predictions, dataset)
         methods = methods or [name for name in board["method"] if name != MAJORITY.name][:_ROC_CURVES]
         for name in methods:
@@ -190,27 +189,25 @@ class Comparison:
         positive = next(study.positive for study in self.studies if study.name == rows["dataset"].iloc[0])
         return plot_roc({name: rows[rows["method"] == name] for name in methods or [MAJORITY.name]}, positive)
 
-    def plot_gene_counts(self, dataset: str | None = None) -> "Figure":
+    def plot_gene_counts(self, dataset: str | None = None) -> Figure:
         """Held-out error against the number of genes, in a panel for each selector."""
-        return _plots().plot_gene_counts(self._of(self.leaderboard, dataset))
+        return compare_plots.plot_gene_counts(self._of(self.leaderboard, dataset))
 
-    def plot_rounds(self, dataset: str | None = None, methods: list[str] | None = None) -> "Figure":
+    def plot_rounds(self, dataset: str | None = None, methods: list[str] | None = None) -> Figure:
         """Held-out error against boosting round, for the named methods or else the first eight."""
         rounds = self.rounds[self.rounds["method"].isin(methods)] if methods else self.rounds
-        return _plots().plot_rounds(self._of(rounds, dataset))
+        return compare_plots.plot_rounds(self._of(rounds, dataset))
 
-    def plot_overlap(self, dataset: str | None = None) -> "Figure":
+    def plot_overlap(self, dataset: str | None = None) -> Figure:
         """The genes that each pair of selectors shares, at the largest gene count."""
-        return _plots().plot_overlap(self._of(self.selector_overlap, dataset))
+        return compare_plots.plot_overlap(self._of(self.selector_overlap, dataset))
 
-    def plot_stability(self, dataset: str | None = None) -> "Figure":
+    def plot_stability(self, dataset: str | None = None) -> Figure:
         """The stability of each selector across splits."""
-        return _plots().plot_stability(self._of(self.stability.dropna(), dataset))
+        return compare_plots.plot_stability(self._of(self.stability.dropna(), dataset))
 
     def save(self, folder: str | Path) -> Path:
         """Write ``report.html``, ``summary.json`` and a CSV file for each table; return the report's path."""
-        from models.report.compare import render_comparison
-
         files = {"leaderboard": self.leaderboard, "cv_predictions": self.predictions}
         files |= {name: getattr(self, name) for name in _TABLES}
         independent = len(self.studies) > 1 and self.settings["studies"] == "separate"
@@ -239,7 +236,7 @@ class Comparison:
             self.metric,
             "lower",
             "upper",
-            tables.LEAKY,
+            compare_plots.LEAKY,
             "accuracy",
             "auc",
             "log_loss",
@@ -258,9 +255,3 @@ class Comparison:
     def _repr_html_(self) -> str:
         shown = (table for table in (self._brief(), self._failures()) if len(table))
         return "".join(table.to_html(index=False, na_rep="", border=0) for table in shown)
-
-
-def _plots() -> Any:
-    from models.report import compare_plots
-
-    return compare_plots

@@ -23,7 +23,7 @@ _CRASH = {"error": "the worker process died, perhaps for lack of memory"}
 
 @dataclass(frozen=True)
 class Task:
-    """``work(matrix)``. The key covers all that the result depends on; tasks of one ``cell`` fail together."""
+    """``work(matrix)``. The key covers all that the result depends on. A ``cell`` fails as a whole."""
 
     key: str
     cell: Hashable
@@ -82,7 +82,7 @@ class Runner(ExitStack):
                 bar.update()
                 if "error" in result:
                     failed = [task.cell for task in tasks if task.key == key]
-                    self.failures = dict.fromkeys(failed, result["error"]) | self.failures
+                    self.failures = dict.fromkeys(failed, str(result["error"])) | self.failures
                     continue
                 self.results[key] = result
                 self.computed.add(key)
@@ -126,7 +126,7 @@ class Runner(ExitStack):
                 raise InputError(f"lost the scheduler at {self.scheduler}; run again to resume") from error
 
     def _shipped(self, matrix: Matrix) -> Any:
-        """The matrix as a task's result. Unlike scattered data, the scheduler can remake it if workers die."""
+        """The matrix as a task's result: unlike scattered data, it can be remade if workers die."""
         if matrix.key not in self._on_cluster:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")

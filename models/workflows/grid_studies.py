@@ -10,7 +10,6 @@ import joblib
 import numpy as np
 import pandas as pd
 
-
 from models.arrays import Floats, Integers
 from models.datasets import Dataset, read_dataset
 from models.datasets.dataset import carry_symbols, unique_names
@@ -251,7 +250,8 @@ def _studies(
     refuse_label_copy(data.X, y)
     data = replace(data, notes=(*data.notes, *confounded_columns(data.samples, y)))
     if duplicates := duplicate_groups(data.X):
-        note = f"Copies of one sample were kept on one side of every split: {examples(map(' = '.join, duplicates))}."
+        copies = examples(map(" = ".join, duplicates))
+        note = f"Copies of one sample were kept on one side of every split: {copies}."
         data = replace(data, notes=(*data.notes, note))
     matrix = Matrix.of(data.X)
     for name, protocol in protocols.items():

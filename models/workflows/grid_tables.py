@@ -11,12 +11,14 @@ import pandas as pd
 from models.datasets import carried_symbols
 from models.evaluation import significance, stability
 from models.evaluation.metrics import LOSSES, fold_scores, metric_table, paired_difference, point_estimate
+from models.report.compare_plots import LEAKY
 from models.workflows.grid import Outcome
 from models.workflows.grid_plan import MAJORITY, TUNE
 from models.workflows.grid_studies import Study
 
 IDENTITY = ["dataset", "method", "model", "selector", "genes"]
-LEAKY = "if_selected_before_splitting"
+
+type GeneLists = dict[tuple[Study, str, str], list[list[str]]]
 
 
 def identity(outcome: Outcome) -> dict[str, str]:
@@ -60,11 +62,12 @@ def metrics(outcomes: Sequence[Outcome], leaky: Sequence[Outcome]) -> pd.DataFra
 
 def fits(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     def table(outcome: Outcome) -> pd.DataFrame:
-        study, rows = outcome.study, []
-        for split, fit in itertools.zip_longest(study.splits, outcome.fits, fillvalue={}):
-            rows.append(
-                (split.repeat, split.fold, len(split.test), fit.get("n_genes", 0), fit.get("seconds", 0.0))
-            )
+        splits = outcome.study.splits
+        pairs = zip(splits, outcome.fits or [{"n_genes": 0, "seconds": 0.0}] * len(splits), strict=True)
+        rows = [
+            (split.repeat, split.fold, len(split.test), fit["n_genes"], fit["seconds"])
+            for split, fit in pairs
+        ]
         found = pd.DataFrame(rows, columns=["repeat", "fold", "tested", "n_genes", "seconds"])
         accuracy = fold_scores(outcome.predictions, "accuracy").round(12).rename("accuracy")
         return found.join(accuracy, on=["repeat", "fold"])
@@ -109,7 +112,7 @@ def paired_tests(outcomes: Sequence[Outcome], metric: str) -> pd.DataFrame:
 
 
 def permutation_tests(outcomes: Sequence[Outcome], shuffled: Sequence[Outcome], metric: str) -> pd.DataFrame:
-    """``p_best`` compares with the best of all methods under each shuffle, which allows for picking a winner."""
+    """``p_best`` compares with the best method under each shuffle, which allows for picking a winner."""
     parts = []
     for study, group in _by_study(outcomes):
         runs = [run for copy, run in _by_study(shuffled) if copy.name == study.name]
@@ -126,7 +129,7 @@ def permutation_tests(outcomes: Sequence[Outcome], shuffled: Sequence[Outcome], 
     return _stacked(parts, ["metric", "estimate", "shuffled_mean", "permutations", "p", "p_best"])
 
 
-def gene_lists(outcomes: Sequence[Outcome]) -> dict[tuple[Study, str, str], list[list[str]]]:
+def gene_lists(outcomes: Sequence[Outcome]) -> GeneLists:
     """Each split's genes, by study, selector and count. Tuned counts differ by model and are left out."""
     chosen = {
         (each.study, each.cell.selector, str(each.cell.genes)): each
@@ -137,9 +140,6 @@ def gene_lists(outcomes: Sequence[Outcome]) -> dict[tuple[Study, str, str], list
         key: [each.study.matrix.genes[rows].tolist() for rows in each.selections]
         for key, each in chosen.items()
     }
-
-
-type GeneLists = dict[tuple[Study, str, str], list[list[str]]]
 
 
 def _consensus(lists: list[list[str]]) -> list[tuple[str, int]]:

@@ -13,7 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 from models.baselines.ensembles import Bagged, Boosted
 from models.baselines.logitboost import LogitBoost
 from models.baselines.standard import CART, ElasticNet, LinearSVM, Logistic, Network, Ridge, Smoothed
+from models.bayes.registry import MODELS, make_model
 from models.errors import check_choice
+from models.features.preprocess import Preprocessor
 from models.features.selection import make_selector
 
 DEFAULT_SELECTOR = "t-test"
@@ -49,8 +51,6 @@ class Standardiser(StandardScaler):
 
 def classifier_names() -> list[str]:
     """All that ``make_classifier`` accepts."""
-    from models.bayes.registry import MODELS
-
     return [*MODELS, *_BAYESIAN_ENSEMBLES, *BASELINES]
 
 
@@ -67,11 +67,9 @@ def takes_raw_data(estimator: Any) -> bool:
 
 def bare_classifier(name: str) -> Any:
     """A named classifier with its default settings, and with no preprocessing put before a baseline."""
+    check_choice("model", name, classifier_names())
     if name in BASELINES:
         return BASELINES[name]()
-    from models.bayes.registry import make_model
-
-    check_choice("model", name, classifier_names())
     if name in _BAYESIAN_ENSEMBLES:
         return _BAYESIAN_ENSEMBLES[name](make_model("bnn", inference="evidence"))
     return make_model(name)
@@ -105,8 +103,6 @@ def make_classifier(
     estimator
         A Bayesian model, or a ``Pipeline`` of ``preprocess``, ``select``, ``scale`` and ``classify``.
     """
-    from models.features.preprocess import Preprocessor
-
     estimator = configure(bare_classifier(name), random_state=random_state, **settings)
     if takes_raw_data(estimator):
         return configure(estimator, genes=genes, select=select, transform=transform)

@@ -1,6 +1,7 @@
 """Running a plan on its studies: first one ranking for each training set, then every fit."""
 
 import hashlib
+import inspect
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,9 +14,11 @@ import cloudpickle
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 import models
 from models.evaluation.predictions import majority_predictions, prediction_table
+from models.workflows.classifiers import takes_raw_data
 from models.workflows.grid_fits import Fold, Result, attempt, fit_cell, rank_genes
 from models.workflows.grid_plan import MAJORITY, TUNE, Cell, Plan
 from models.workflows.grid_runner import Runner, Task
@@ -66,10 +69,20 @@ def _key(*parts: object) -> str:
 
 
 def _estimator_key(estimator: Any) -> str:
-    """Its settings; and its code too, if that was typed into a script or notebook."""
+    """Its settings, its code, and the content of any gene map that it names."""
     pickled = cloudpickle.dumps(estimator)
-    by_value = b"cloudpickle" in pickled
-    return hashlib.sha256(pickled).hexdigest() if by_value else str(joblib.hash(estimator, "sha1"))
+    if b"cloudpickle" in pickled:  # A class from a script or notebook is pickled with its code.
+        return hashlib.sha256(pickled).hexdigest()
+    files = [inspect.getfile(type(estimator)), getattr(estimator, "gene_map", None)]
+    content = [Path(name).read_bytes() for name in files if name and Path(name).is_file()]
+    return str(joblib.hash((estimator, content), "sha1"))
+
+
+def _for_study(estimator: Any, study: Study) -> Any:
+    """A prior may say which way genes point, and that is towards the positive class."""
+    if len(study.classes) == 2 and takes_raw_data(estimator) and getattr(estimator, "positive", "") is None:
+        return clone(estimator).set_params(positive=study.positive)
+    return estimator
 
 
 class _StudyTasks:
@@ -78,6 +91,7 @@ class _StudyTasks:
     def __init__(self, study: Study, cells: list[Cell], plan: Plan, estimator_keys: dict[str, str]) -> None:
         self.study, self.cells, self.plan, self.estimator_keys = study, cells, plan, estimator_keys
         self.seed = study.protocol.seed
+        self.estimators = {label: _for_study(each, study) for label, each in plan.estimators.items()}
         self.annotation = {cell.selector: plan.annotation(study, cell.selector) for cell in cells}
         self.annotation_keys = {
             selector: [table.to_json(double_precision=15) for table in tables.values()]
@@ -110,7 +124,7 @@ class _StudyTasks:
             self.annotation_keys[cell.selector],
             cell.leaky and self.everything.key,
         )
-        return _key(fold.key, self.estimator_keys[cell.model], *selection)
+        return _key(fold.key, self.estimator_keys[cell.model], self.study.positive, *selection)
 
     def ranking_tasks(self) -> Iterator[Task]:
         for outer in self.folds:
@@ -138,7 +152,7 @@ class _StudyTasks:
             for cell in self.cells:
                 if not self._error(cell, runner):
                     arguments: dict[str, Any] = {
-                        "estimator": self.plan.estimators[cell.model],
+                        "estimator": self.estimators[cell.model],
                         "rankings": self._rankings(fold, cell, runner),
                     }
                     work = partial(attempt, fit_cell, fold=fold, cell=cell, seed=self.seed, **arguments)

@@ -107,6 +107,10 @@ def fit_cell(
     if probabilities.shape != (len(fold.test), len(set(fold.labels))) or not np.isfinite(probabilities).all():
         raise ValueError("the model did not give a finite probability for each sample and class")
     result = {"p": probabilities.tolist(), "n_genes": n_genes, "seconds": time.perf_counter() - start}
+    if getattr(fitted, "prior", None) is not None and not getattr(fitted, "rankings_", True):
+        warnings.warn(
+            "the default prior knows too few of these genes, so no literature was used", stacklevel=1
+        )
     if hasattr(fitted, "staged_predict_proba") and getattr(fitted, "stopping", None) is None:
         result["calls"] = [p.argmax(axis=1).tolist() for p in fitted.staged_predict_proba(test)]
     return result

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import get_tags
 
-from models.datasets import carried_symbols
 from models.errors import InputError, check_choice
 from models.features.preprocess import Preprocessor
 from models.features.selection import ANOVA, SELECTORS
@@ -80,38 +78,41 @@ def make_estimators(models: Any, prior: Any, seed: int) -> dict[str, Any]:
     """Names, or a mapping of labels to names or estimators, as unfitted estimators by label."""
     if not isinstance(models, Mapping):
         models = {model.lower() if isinstance(model, str) else repr(model): model for model in listed(models)}
-    estimators = {}
+    estimators, takers = {}, 0
     for label, model in models.items():
-        if isinstance(model, str) and model.lower() == MAJORITY.model:
-            continue
-        if label == MAJORITY.model or not (isinstance(model, str) or hasattr(model, "predict_proba")):
-            raise InputError(f"model {label!r} must have predict_proba, and a label other than 'majority'")
         if isinstance(model, str):
+            if model.lower() == MAJORITY.model:
+                continue
             model = configure(bare_classifier(model.lower()), random_state=seed, precision="prediction")
-            model = (
-                model if prior is None or "literature" not in _needs(model) else configure(model, prior=prior)
-            )
+            if prior is not None and model.get_params().get("prior") is not None:
+                model, takers = configure(model, prior=prior), takers + 1
+        if label == MAJORITY.model or not hasattr(model, "predict_proba"):
+            raise InputError(f"model {label!r} must have predict_proba, and a label other than 'majority'")
         estimators[str(label)] = _reproducible(clone(model), seed)
     if not estimators:
         raise InputError("name at least one model beside majority guessing")
+    if prior is not None and not takers:
+        raise InputError("the prior is for lsbgg, which is not among the named models")
     return estimators
-
-
-def _needs(model: Any) -> list[str]:
-    return ["literature"] if model.get_params().get("prior") is not None else []
 
 
 def _reproducible(estimator: Any, seed: int) -> Any:
     """Seeded, quiet and on one core, with any prior read now: workers and resumed runs need its content."""
     settings = estimator.get_params()
-    estimator.set_params(**{k: seed for k, v in settings.items() if k.endswith("random_state") and v is None})
+    unseeded = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
+    estimator.set_params(**dict.fromkeys(unseeded, seed))
     if not takes_raw_data(estimator):
         return estimator
-    if settings.get("prior") is not None:
+    if _has_own_prior(estimator):
         from models.literature import load_prior
 
         estimator.set_params(prior=load_prior(settings["prior"]))
     return configure(estimator, n_jobs=1, progress=False)
+
+
+def _has_own_prior(estimator: Any) -> bool:
+    prior = estimator.get_params().get("prior")
+    return prior is not None and not (isinstance(prior, str) and prior == "default")
 
 
 def _count(value: Any) -> int | str:
@@ -164,13 +165,13 @@ def check_plan(plan: Plan, studies: Sequence[Study]) -> None:
 
 
 def _check_model(label: str, estimator: Any, study: Study, on_components: bool) -> None:
-    tags = get_tags(estimator).classifier_tags
-    if len(study.classes) > 2 and tags is not None and not tags.multi_class:
-        raise InputError(f"{label} takes two classes, but {study.name} has {len(study.classes)}")
-    if takes_raw_data(estimator) and (prior := estimator.get_params().get("prior")) is not None:
-        if on_components:
-            raise InputError(f"{label} needs named genes for its prior, and pca leaves none")
-        try:
-            prior.for_genes(list(study.data.X.columns), symbols=carried_symbols(study.data.X))
-        except InputError as error:
-            raise InputError(f"{label} cannot run on {study.name}: {error}") from error
+    if not hasattr(estimator, "literature_for"):
+        return
+    if on_components and estimator.prior is not None:
+        raise InputError(f"{label} needs named genes for its prior, and pca leaves none; use sbgg there")
+    try:
+        estimator.check_settings()
+        estimator.check_classes(study.classes)
+        estimator.literature_for(study.data.X)
+    except InputError as error:
+        raise InputError(f"{label} cannot run on {study.name}: {error}") from error

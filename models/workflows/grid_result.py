@@ -243,15 +243,16 @@ class Comparison:
         ]
         return self.leaderboard.filter(list(dict.fromkeys([*columns, "seconds"]))).round(3)
 
-    def _failures(self) -> pd.DataFrame:
-        return self.problems[self.problems["kind"] == "failed"]
-
     def __repr__(self) -> str:
-        failures = (
-            f"failed: {row.method} on {row.dataset}: {row.message}" for row in self._failures().itertuples()
-        )
-        return "\n".join([self._brief().to_string(index=False, na_rep=""), *failures])
+        problems = [
+            f"{row.kind}: {row.method} on {row.dataset}: {row.message}"
+            for row in self._problems().itertuples()
+        ]
+        return "\n".join([self._brief().to_string(index=False, na_rep=""), *problems])
+
+    def _problems(self) -> pd.DataFrame:
+        return self.problems.drop_duplicates(["dataset", "method", "kind"])
 
     def _repr_html_(self) -> str:
-        shown = (table for table in (self._brief(), self._failures()) if len(table))
+        shown = (table for table in (self._brief(), self._problems()) if len(table))
         return "".join(table.to_html(index=False, na_rep="", border=0) for table in shown)

@@ -247,3 +247,37 @@ def test_the_command_writes_its_files_and_resumes_without_being_told_where(tmp_p
     assert len(pd.read_csv(folder / "across_datasets.csv")) == 1
     assert main(["--select", "nope"]) == 2
     assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_a_bayesian_model_gets_raw_values_and_the_folds_own_genes():
+    data = load_dataset("golub")
+    result = compare_models(
+        data, "lsbgg", select="sam", genes=20, folds="split", test_on="test", prior="leukemia", **QUIET
+    )
+    (split,) = result.studies[0].splits
+    model = make_classifier(
+        "lsbgg", select="sam", genes=20, prior="leukemia", precision="prediction", n_jobs=1
+    )
+    model.fit(data.X.iloc[split.train], data.y.iloc[split.train])
+    assert set(result.selections["gene"]) == set(model.genes_["gene"])
+    found = of(result.predictions, "lsbgg, sam 20")[["p_ALL", "p_AML"]]
+    np.testing.assert_allclose(found, model.predict_proba(data.X.iloc[split.test]))
+
+
+def test_a_prior_that_cannot_apply_is_refused_or_if_only_the_default_disclosed():
+    with pytest.raises(InputError, match="lsbgg cannot run on made"):
+        compare_models(made(), "lsbgg", prior="cancer", **QUIET)
+    with pytest.raises(InputError, match="the prior is for lsbgg"):
+        compare_models(made(), "sbgg", prior="cancer", **QUIET)
+    assert "no literature was used" in repr(compare_models(made(), "lsbgg", genes=5, split=0.8, **QUIET))
+
+
+def test_an_edited_prior_file_is_not_resumed_from(tmp_path):
+    path, reused = tmp_path / "prior.tsv", []
+    for best in (0, 0, 9):
+        path.write_text("symbol\tscore\n" + "".join(f"g{k}\t{100 - abs(k - best)}\n" for k in range(60)))
+        result = compare_models(
+            made(), "lsbgg", genes=5, split=0.8, prior=path, out=tmp_path / "out", **QUIET
+        )
+        reused.append(result.outcomes[1].reused)
+    assert reused == [0, 1, 0]

@@ -75,7 +75,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         check_choice("transform", self._transform, transforms.TRANSFORMS)
         X = as_frame(X)
         values = _finite_values(X)
-        self.transform_, why = transforms.choose(values) if self._transform == "auto" else (self._transform, "as asked")
+        self.transform_, why = (
+            transforms.choose(values) if self._transform == "auto" else (self._transform, "as asked")
+        )
         reference = np.full(values.shape[1], np.nan)
         if self.transform_ == "counts":
             reference = transforms.reference_profile(values)
@@ -94,7 +96,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         sd = np.sqrt(np.einsum("ij,ij->j", centred, centred) / np.maximum(observed, 1))
         empty = observed < len(X) / 2
         kept = ~empty & (sd > 1e-12 * np.abs(mean))
-        limit = np.maximum(CLIP, np.maximum(centred.max(axis=0), -centred.min(axis=0)) / np.where(kept, sd, np.inf))
+        limit = np.maximum(
+            CLIP, np.maximum(centred.max(axis=0), -centred.min(axis=0)) / np.where(kept, sd, np.inf)
+        )
 
         columns = {"kept": kept, "mean": mean, "sd": sd, "limit": limit, "reference": reference}
         self.table_ = pd.DataFrame(columns, index=X.columns)

@@ -85,7 +85,9 @@ def dettling_reference(values: Floats) -> Floats:
     low, high = np.fmin.reduce(clamped), np.fmax.reduce(clamped)
     passed = (high > 5 * low) & (high - low > 500)
     if passed.sum() < 2:
-        raise InputError("fewer than 2 genes pass the dettling filter, which is for raw Affymetrix intensities")
+        raise InputError(
+            "fewer than 2 genes pass the dettling filter, which is for raw Affymetrix intensities"
+        )
     return np.where(passed, 1.0, np.nan)
 
 

@@ -1,0 +1,359 @@
+"""What the Bayesian classifiers share: the scikit-learn contract around a posterior."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from models.arrays import Floats, Integers
+from models.bayes.fingerprints import fingerprints
+from models.bayes.inputs import Design, Inputs, split_covariates
+from models.bayes.labels import calls, model_order
+from models.bayes.settings import Settings, parameters
+from models.datasets import carried_symbols
+from models.errors import InputError, check_choice, examples
+from models.inference.posterior import Posterior
+
+if TYPE_CHECKING:
+    from models.literature import GenePrior
+
+# Predictions stop when absent genes hold more than this share of the model's weight.
+MOST_WEIGHT_MISSING = 0.2
+_SAMPLES_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a model is fitted to. It is not saved with the model."""
+
+    design: Design
+    y: Integers  # positions in the model's class order
+    literature: "GenePrior | None"
+    is_whole_profile: bool  # no gene was chosen by its labels, or by name
+
+
+@parameters
+class BayesianClassifier(ClassifierMixin, Settings):
+    """A model supplies the methods under "What a model defines"; this class does the rest.
+
+    Attributes
+    ----------
+    classes_, class_order_ : ndarray
+        The labels in sorted order, as in ``predict_proba``; and their positions in the model's own order.
+    response_ : {"binary", "softmax", "ordered"}
+    name_ : str
+        The model's name in reports.
+    genes_ : DataFrame
+        The gene table, strongest first.
+    idata_ : DataTree
+        The posterior, for ArviZ.
+    model_ : pymc.Model
+    diagnostics_ : dict
+    notes_ : list of str
+        What preprocessing and the prior did, as sentences.
+    """
+
+    title: ClassVar[str]
+    methods: ClassVar[tuple[str, ...]]  # of inference; the first is the default
+
+    # What a model defines.
+
+    def _sample(self, training: Training, rng: np.random.Generator) -> Posterior:
+        """Infer the posterior. Whatever else prediction needs goes into ``arrays_``."""
+        raise NotImplementedError
+
+    def _class_probabilities(self, design: Design) -> Floats:
+        """(draw, class, sample), in the model's class order, over all chains."""
+        raise NotImplementedError
+
+    def _gene_table(self, training: Training) -> pd.DataFrame:
+        """The model's columns of the gene table, strongest first, indexed by position among its genes."""
+        raise NotImplementedError
+
+    def _pymc_model(self, training: Training) -> Any:
+        raise NotImplementedError
+
+    def _dims(self) -> dict[str, tuple[str, ...]]:
+        """The dimensions of posterior variables, after chain and draw, and of ``arrays_``."""
+        raise NotImplementedError
+
+    def pointwise_log_likelihood(self, draws: dict[str, Floats], y: Integers) -> Floats:
+        """(chain, draw, sample) for the training samples."""
+        raise NotImplementedError
+
+    def gene_weights(self) -> pd.Series:
+        """How much of the prediction rests on each of the model's genes; the weights sum to 1."""
+        raise NotImplementedError
+
+    def contributions(self, X: Any) -> Floats:
+        """(sample, class, gene): how far each gene moves each sample's log odds towards each class.
+
+        The classes are in the order of ``classes_``, and the genes in that of ``gene_weights``.
+        """
+        raise NotImplementedError
+
+    # Fitting.
+
+    @property
+    def method(self) -> str:
+        return self.methods[0] if self.inference == "auto" else self.inference
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_choice(f"inference for {self.title}", self.method, self.methods)
+
+    def check_classes(self, classes: Any) -> tuple[str, list[int]]:
+        """The response and class order for these sorted labels; refuses settings that do not suit them."""
+        response, order = model_order(classes, self.positive, self.order)
+        if response == "softmax" and self.link != "logit":
+            raise InputError("the probit link needs two classes or an order; unordered classes use a softmax")
+        if response != "binary" and self.threshold is not None:
+            raise InputError(f"a threshold applies to two classes, but there are {len(classes)}")
+        return response, order
+
+    def literature_for(self, expression: pd.DataFrame) -> "GenePrior | None":
+        """The prior's values for all the columns of ``expression``, if the model uses the literature."""
+        if self.prior is None:
+            return None
+        from models.literature import load_prior
+
+        return load_prior(self.prior).for_genes(expression.columns.tolist(), **self._naming(expression))
+
+    def _naming(self, expression: pd.DataFrame) -> dict[str, Any]:
+        return {"symbols": carried_symbols(expression), "gene_map": self.gene_map, "id_type": self.id_type}
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Preprocess, select and sample.
+
+        Parameters
+        ----------
+        X : DataFrame, array, DataArray or AnnData of shape (n_samples, n_genes)
+            Raw or logged values. Column names let the literature prior apply.
+        y : array of shape (n_samples,)
+            A Series that has the same sample names as ``X`` is matched by name.
+        """
+        self.check_settings()
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self.by_name_ = _has_gene_names(X)
+        table = X if self.by_name_ else self._validated(X, reset=True)
+        expression, columns = split_covariates(table, self.covariates)
+        codes = self._encode_labels(X, y, expression)
+        self.n_features_in_ = expression.shape[1] + len(columns)
+        self.samples_, self._training_genes_ = expression.index.astype(str), expression.iloc[:0]
+
+        literature = self.literature_for(expression)
+        self.name_ = self._name(literature)
+        self.inputs_, design = Inputs.fit(expression, columns, self.get_params()["transform"])
+        self.fingerprints_ = fingerprints(design.genes)
+        self.notes_ = self.inputs_.preprocessor.notes_ + [
+            covariate.note for covariate in self.inputs_.covariates
+        ]
+        self.notes_ += [] if literature is None else [literature.coverage]
+        self.rankings_ = [] if literature is None else list(literature.rankings)
+        whole = isinstance(self.genes, str) and self.genes == "all"
+        if not whole:
+            self.inputs_, design = self.inputs_.narrowed(
+                design, self.inputs_.selection(design, codes, self.genes, self.select)
+            )
+        rng = np.random.default_rng(self.random_state)
+
+        def infer(design: Design, whole: bool) -> None:
+            own = None if literature is None else literature.take(self.inputs_.positions)
+            self.arrays_: dict[str, Floats] = {}
+            self.training_ = Training(design, codes, own, whole)
+            self.posterior_ = self._sample(self.training_, rng)
+
+        infer(design, whole)
+        if self.panel is not None:
+            self.screening_ = self.diagnostics_
+            self.inputs_, design = self.inputs_.narrowed(design, self._choose_panel(self.panel))
+            infer(design, False)
+        if self.diagnostics_["converged"] is False:
+            problems = "; ".join(self.diagnostics_["problems"])
+            warnings.warn(f"{self.name_} did not converge: {problems}", ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _name(self, literature: "GenePrior | None") -> str:
+        return self.title
+
+    def _validated(self, X: Any, *, reset: bool) -> Floats:
+        values = X.to_numpy() if isinstance(X, pd.DataFrame) else X
+        checks = {"ensure_all_finite": "allow-nan", "dtype": [np.float64, np.float32]}
+        return np.asarray(validate_data(self, values, reset=reset, **checks))
+
+    def _encode_labels(self, X: Any, y: Any, expression: pd.DataFrame) -> Integers:
+        if y is None:
+            raise InputError(f"{self.title} requires y to be passed, but the target y is None")
+        names = X.index if isinstance(X, pd.DataFrame) else expression.index
+        named = isinstance(y, pd.Series) and not pd.api.types.is_numeric_dtype(names)
+        if named and y.index.is_unique and len(y) == len(names) and names.isin(y.index).all():
+            y = y.loc[names]
+        y = column_or_1d(y, warn=True)
+        if len(y) != len(expression) or not len(y):
+            raise InputError(f"there are {len(expression)} samples (rows of X) but {len(y)} labels")
+        if pd.isna(y).any():
+            raise InputError(
+                f"labels are missing (NaN) for the samples {examples(expression.index[pd.isna(y)])}"
+            )
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.response_, order = self.check_classes(self.classes_)
+        self.class_order_ = np.array(order)
+        return np.asarray(np.argsort(order)[codes])
+
+    def _choose_panel(self, size: int) -> Integers:
+        """The gene table stays that of all the candidates: a refit on the winners would flatter them."""
+        table = self.genes_
+        panel = table.loc[table["supported"], "gene"].unique()[:size]
+        table["in_panel"] = table["gene"].isin(panel)
+        self.notes_.append(
+            f"The panel has {len(panel)} of at most {size} genes: only those that the data support enter it."
+        )
+        return np.flatnonzero(self.inputs_.genes.isin(panel))
+
+    # What was learned.
+
+    @property
+    def diagnostics_(self) -> dict[str, Any]:
+        own = self.posterior_.diagnostics
+        earlier = [
+            f"before the panel was chosen, {problem}"
+            for problem in vars(self).get("screening_", {}).get("problems", [])
+        ]
+        return own | {"converged": False, "problems": earlier + own["problems"]} if earlier else own
+
+    @property
+    def positive_(self) -> Any:
+        """The positive class of a two-class model, else None."""
+        return self.classes_[self.class_order_[1]] if self.response_ == "binary" else None
+
+    @property
+    def class_names_(self) -> list[str]:
+        """The labels as text, in the model's order."""
+        return [str(label) for label in self.classes_[self.class_order_]]
+
+    @cached_property
+    def genes_(self) -> pd.DataFrame:
+        from models.literature import gene_symbols
+
+        table, empty = self._gene_table(self.training_), self._training_genes_
+        symbols = np.array(gene_symbols(empty.columns.tolist(), **self._naming(empty)), dtype=object)
+        table.insert(0, "gene", self.inputs_.genes[table.index])
+        table.insert(1, "symbol", symbols[self.inputs_.positions[table.index]].astype(str))
+        if (literature := self.training_.literature) is not None:
+            for index, ranking in enumerate(literature.rankings):
+                suffix = f"_{ranking}" if index else ""
+                table[f"literature_score{suffix}"] = literature.score[table.index, index]
+                table[f"literature_z{suffix}"] = literature.z[table.index, index]
+        return table.reset_index(drop=True)
+
+    @cached_property
+    def idata_(self) -> Any:
+        from models.bayes.storage import to_tree
+
+        check_is_fitted(self)
+        return to_tree(self)
+
+    @cached_property
+    def model_(self) -> Any:
+        if not hasattr(self, "training_"):
+            raise AttributeError(
+                "model_ needs the training data, which a saved model does not hold; fit again"
+            )
+        return self._pymc_model(self.training_)
+
+    def coords(self) -> dict[str, list[str]]:
+        return {
+            "gene": self.inputs_.genes.tolist(),
+            "class": self.class_names_,
+            "covariate": self.inputs_.covariate_columns,
+            "sample": self.samples_.tolist(),
+        }
+
+    def stacked(self, name: str) -> Floats:
+        """A variable's draws with the chains end to end."""
+        draws = self.posterior_.draws[name]
+        return draws.reshape(draws.shape[0] * draws.shape[1], *draws.shape[2:])
+
+    def save(self, path: str | Path) -> None:
+        """Write the model as NetCDF, which ArviZ and ``models.load`` both open."""
+        from models.bayes.storage import save
+
+        save(self, Path(path))
+
+    # Prediction.
+
+    def design(self, X: Any, *, check: bool = True) -> Design:
+        """New samples as the model's inputs. ``check`` refuses data that the model cannot speak for."""
+        check_is_fitted(self)
+        if not (self.by_name_ and _has_gene_names(X)):
+            X = pd.DataFrame(self._validated(X, reset=False), columns=self.inputs_.preprocessor.table_.index)
+        expression, columns = self.inputs_.split(X)
+        design = self.inputs_.design(expression, columns)
+        if check and (absent := ~self.inputs_.genes.isin(expression.columns)).any():
+            lost = self.gene_weights()[absent].sort_values(ascending=False)
+            if lost.sum() > MOST_WEIGHT_MISSING:
+                raise InputError(
+                    f"the data lack {len(lost):,} of the model's genes, which hold {lost.sum():.0%} of its "
+                    f"weight (at most {MOST_WEIGHT_MISSING:.0%} may be missing): {examples(lost.index)}"
+                )
+        if check and (strange := self.inputs_.preprocessor.off_scale(expression)).any():
+            raise InputError(
+                f"{strange.sum()} of {len(strange)} samples ({examples(expression.index[strange])}) are on another "
+                f"scale than the training data; give values like those, which then get: {self.inputs_.preprocessor.formula}"
+            )
+        return design
+
+    def probability_draws(self, X: Any, *, check: bool = True) -> Iterator[Floats]:
+        """Posterior draws (draw, sample, class) for a few hundred samples at a time."""
+        design = self.design(X, check=check)
+        for start in range(0, len(design.genes), _SAMPLES_AT_ONCE):
+            rows = slice(start, start + _SAMPLES_AT_ONCE)
+            draws = self._class_probabilities(Design(design.genes[rows], design.covariates[rows]))
+            yield draws[:, np.argsort(self.class_order_)].transpose(0, 2, 1)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The posterior mean probability of each class, in the order of ``classes_``."""
+        return np.vstack([draws.mean(axis=0) for draws in self.probability_draws(X)])
+
+    def predict_interval(self, X: Any, probability: float = 0.95) -> Floats:
+        """The lower and upper ends (first axis) of a central credible interval for ``predict_proba``."""
+        ends = [(1 - probability) / 2, (1 + probability) / 2]
+        return np.hstack([np.quantile(draws, ends, axis=0) for draws in self.probability_draws(X)])
+
+    def call(self, probabilities: Floats) -> np.ndarray:
+        """The labels called from these probabilities, by the model's threshold."""
+        return np.asarray(self.classes_[calls(probabilities, self.class_order_[-1], self.threshold)])
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.call(self.predict_proba(X))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "posterior_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from models.bayes.display import summary_html
+
+        fitted = self.__sklearn_is_fitted__()
+        return {"text/plain": repr(self)} | ({"text/html": summary_html(self)} if fitted else {})
+
+
+def _has_gene_names(X: Any) -> bool:
+    if isinstance(X, pd.DataFrame):
+        return not isinstance(X.columns, pd.RangeIndex)
+    return hasattr(X, "var_names") or hasattr(X, "dims")

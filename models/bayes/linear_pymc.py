@@ -1,0 +1,66 @@
+"""The linear models in PyMC."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from models.inference.regression import Regression
+
+
+def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint_sd: float) -> None:
+    """Add the labels' distribution, given ``eta`` (sample), or (class, sample) for a softmax."""
+    if response == "softmax":
+        pm.Categorical("y", logit_p=eta.T, observed=y, dims="sample")
+    elif response == "ordered":
+        cutpoints = pm.Normal(
+            "cutpoints",
+            0,
+            cutpoint_sd,
+            shape=n_classes - 1,
+            transform=pm.distributions.transforms.ordered,
+            initval=np.arange(n_classes - 1.0) - n_classes / 2 + 1,
+        )
+        ordered = pm.OrderedLogistic if link == "logit" else pm.OrderedProbit
+        ordered("y", eta=eta, cutpoints=cutpoints, compute_p=False, observed=y, dims="sample")
+    elif link == "logit":
+        pm.Bernoulli("y", logit_p=eta, observed=y, dims="sample")
+    else:
+        pm.Bernoulli("y", p=pm.math.invprobit(eta), observed=y, dims="sample")
+
+
+def linear_model(
+    regression: Regression, coords: dict[str, list[str]], coefficients: Callable[..., Any]
+) -> pm.Model:
+    """``coefficients(prior, mean, scale, dims)`` adds ``beta``, which is where the models differ."""
+    prior, rows = regression.prior, regression.row_dims
+
+    def per_row(values: Any) -> Any:
+        return values if rows else values[0]
+
+    with pm.Model(coords={name: values for name, values in coords.items() if values}) as model:
+        X = pm.Data("X", regression.X.astype(float), dims=("sample", "gene"))
+        y = pm.Data("labels", regression.y, dims="sample")
+
+        hyper = {name: pm.Normal(name, h.mean, h.sd) for name, h in prior.hyperpriors.items() if h.sd > 0}
+        mean = 0.0 if prior.mean is None else per_row(prior.mean)
+        beta = coefficients(prior, mean, prior.scales(hyper, pt), (*rows, "gene"))
+        if prior.p_up is not None:
+            p_up = per_row(prior.p_up)
+            pm.Potential("direction", pt.log(2 * pt.switch(beta > mean, p_up, 1 - p_up)))
+
+        eta = regression.offset + beta @ X.T
+        if regression.response != "ordered":
+            eta += pm.Normal("intercept", 0, regression.intercept_sd, dims=rows or None)[..., None]
+        if regression.covariates is not None:
+            gamma = pm.Normal("gamma", 0, regression.covariate_sd, dims=(*rows, "covariate"))
+            eta += gamma @ pm.Data("covariates", regression.covariates, dims=("sample", "covariate")).T
+        if regression.components is not None:
+            components = pm.Data("components", regression.components, dims=("sample", "component"))
+            spread = pt.exp(pm.Normal("log_spread", regression.log_spread.mean, regression.log_spread.sd))
+            eta += spread * pm.Normal("background", dims=(*rows, "component")) @ components.T
+        eta = pm.Deterministic("eta", eta, dims=(*rows, "sample"))
+        observe(eta, y, regression.response, regression.link, regression.n_classes, regression.intercept_sd)
+    return model

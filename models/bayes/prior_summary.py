@@ -1,0 +1,92 @@
+"""What the prior alone expects of each gene, by quadrature: draws could not resolve chances of 1 in 10,000."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.special import ndtri
+
+from models.arrays import Floats
+from models.inference.regression import ACTIVE, Shrinkage
+
+_HYPER_NODES = 256
+_LOG_SCALES = np.linspace(-35, 8, 431)
+_LOG_SIZES = np.linspace(-48, 14, 621)
+# Nodes and weights for the horseshoe's half-normal multiplier.
+_MULTIPLIERS = np.exp(np.linspace(-9, 2, 221))
+_MULTIPLIER_WEIGHTS = _MULTIPLIERS * np.exp(-(_MULTIPLIERS**2) / 2)
+
+
+def shrinkage_of(family: str, size: Floats, scale: Floats, shape: Floats | float) -> Floats:
+    """The mean of the GDP's local rate given the coefficient; for the other families, ``1 / scale``."""
+    return (shape + 1) / (scale + size) if family == "gdp" else 1 / scale + 0 * size
+
+
+def survival(family: str, size: Floats | float, scale: Floats, shape: float, slab: float) -> Floats:
+    """``P(|coefficient| > size)``, before any prior mean."""
+    if family == "horseshoe":
+        ratio = np.asarray(size)[..., None] / _MULTIPLIERS
+        with np.errstate(divide="ignore"):
+            local = ratio / np.sqrt(np.maximum(1 - (ratio / slab) ** 2, 0))
+        tail = np.arctan2(scale[..., None], local) * 2 / np.pi
+        return np.asarray(tail @ _MULTIPLIER_WEIGHTS / _MULTIPLIER_WEIGHTS.sum())
+    magnitude = {"gdp": stats.lomax, "laplace": stats.expon, "normal": stats.halfnorm}[family]
+    arguments = (shape,) if family == "gdp" else ()
+    tail, cut = magnitude.sf(size / scale, *arguments), magnitude.sf(slab / scale, *arguments)
+    return np.asarray(np.maximum(tail - cut, 0) / (1 - cut))
+
+
+def _p_active(prior: Shrinkage, shape: float, mean: float, p_up: float) -> Floats:
+    """For each tabulated scale."""
+
+    def beyond(distance: float, p_that_way: float) -> Floats:
+        tail = survival(prior.family, abs(distance), np.exp(_LOG_SCALES), shape, prior.slab)
+        return p_that_way * tail if distance >= 0 else 1 - (1 - p_that_way) * tail
+
+    return beyond(ACTIVE - mean, p_up) + beyond(ACTIVE + mean, 1 - p_up)
+
+
+def _size_and_shrinkage(prior: Shrinkage, shape: float) -> tuple[Floats, Floats]:
+    """For each tabulated scale, from the chance of each narrow band of sizes."""
+    scales, edges = np.exp(_LOG_SCALES[::5, None]), np.exp(_LOG_SIZES)
+    chances = -np.diff(survival(prior.family, edges, scales, shape, prior.slab), axis=1)
+    sizes = np.sqrt(edges[1:] * edges[:-1])
+    expected = chances @ sizes, np.sum(chances * shrinkage_of(prior.family, sizes, scales, shape), axis=1)
+    size, shrinkage = (
+        np.exp(np.interp(_LOG_SCALES, _LOG_SCALES[::5], np.log(values))) for values in expected
+    )
+    unbounded = prior.family == "gdp" and shape <= 1 and prior.slab == np.inf
+    return size * (np.inf if unbounded else 1), shrinkage
+
+
+def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
+    """``p_active``, and the means of the distance from the prior mean and of the shrinkage; row after row.
+
+    Each depends on the hyperparameters only through the gene's scale, so it is tabulated by scale.
+    """
+    size = (n_rows, len(prior.weight))
+    kinds = {"shape": prior.shape, "mean": 0 if prior.mean is None else prior.mean}
+    kinds["p_up"] = 0.5 if prior.p_up is None else prior.p_up
+    groups = pd.DataFrame(
+        {name: np.broadcast_to(value, size).ravel() for name, value in kinds.items()}
+    ).groupby(list(kinds))
+    by_shape = {shape: _size_and_shrinkage(prior, shape) for shape in np.unique(prior.shape)}
+    tables = [(_p_active(prior, *kind), *by_shape[kind[0]]) for kind in groups.size().index]
+    curves = np.reshape(tables, (-1, 3, len(_LOG_SCALES))).transpose(1, 0, 2).reshape(3, -1)
+    starts = groups.ngroup().to_numpy().reshape(size) * len(_LOG_SCALES)
+
+    learned = {name: hyper for name, hyper in prior.hyperpriors.items() if hyper.sd > 0}
+    nodes = np.zeros((1, 0))
+    if learned:
+        nodes = ndtri(stats.qmc.Sobol(len(learned), scramble=False).random(_HYPER_NODES) + 0.5 / _HYPER_NODES)
+    totals = np.zeros((3, *size))
+    for node in nodes if starts.size else ():
+        scales = prior.scales(
+            {name: hyper.mean + hyper.sd * x for x, (name, hyper) in zip(node, learned.items(), strict=True)}
+        )
+        place = np.clip(
+            (np.log(scales) - _LOG_SCALES[0]) / np.diff(_LOG_SCALES[:2]), 0, len(_LOG_SCALES) - 1.001
+        )
+        index, past = starts + place.astype(int), place % 1
+        for total, curve in zip(totals, curves, strict=True):
+            total += curve[index] * (1 - past) + curve[index + 1] * past
+    return dict(zip(("p_active", "abs_mean", "shrinkage"), totals.reshape(3, -1) / len(nodes), strict=True))

@@ -1,0 +1,150 @@
+"""One chain: a dispersed start, runs of sweeps, and the tuning between them."""
+
+import numpy as np
+
+from models.arrays import Floats
+from models.inference.regression import Regression
+from models.inference.sweep.kernel import advance
+from models.inference.sweep.state import (
+    BINARY,
+    FAR,
+    HYPER,
+    ORDERED,
+    REFRESH,
+    Scales,
+    State,
+    Target,
+    Trace,
+    Tuning,
+)
+from models.inference.sweep.target import association
+
+_FLIPS, _SWAPS, _HYPER_STEPS = 6, 24, 2
+_SPARE_TICKETS = 5  # per gene; each gene also has one ticket of its own, so that none is ever ruled out
+_CALL_SIZE = 3e8  # matrix cells per compiled call: a fraction of a second, so that Ctrl-C is answered
+
+
+def _shares(weights: Floats) -> Floats:
+    total = weights.sum(axis=-1, keepdims=True)
+    return np.divide(
+        weights, total, out=np.full(weights.shape, 1 / max(weights.shape[-1], 1)), where=total > 0
+    )
+
+
+def association_shares(regression: Regression) -> Floats:
+    """(row, gene): how often to propose each gene before anything is known of the posterior."""
+    ranks = np.argsort(np.argsort(-np.abs(association(regression)), axis=1), axis=1)
+    return _shares((ranks + 10.0) ** -1.2)
+
+
+def _urn(shares: Floats) -> dict[str, np.ndarray]:
+    n_rows, n_genes = shares.shape
+    spare = _SPARE_TICKETS * n_genes
+    tickets = 1 + np.diff(np.rint(np.cumsum(_shares(shares), axis=1) * spare).astype(int), axis=1, prepend=0)
+    urn = np.repeat(np.tile(np.arange(n_genes, dtype=np.int32), n_rows), tickets.ravel())
+    return {"urn": urn.reshape(n_rows, spare + n_genes), "log_chance": np.log(tickets / (spare + n_genes))}
+
+
+def new_trace(target: Target, n_cuts: int, *leading: int) -> Trace:
+    n_rows, n_genes = target.p_up.shape
+    return Trace(
+        beta=np.empty((*leading, n_rows, n_genes), np.float32),
+        coefficient=np.empty((*leading, n_rows, len(target.columns))),
+        log_spread=np.empty(leading),
+        cutpoints=np.empty((*leading, n_cuts)),
+        hyper=np.empty((*leading, len(target.hyper_prior))),
+        eta=np.empty((*leading, n_rows, len(target.y))),
+        log_likelihood=np.empty(leading),
+    )
+
+
+def _start(target: Target, n_cuts: int, rng: np.random.Generator) -> State:
+    """Hyperparameters from their priors, and a few random genes active."""
+    shape, n_padded = target.p_up.shape, target.genes.shape[1]
+    n_rows, n_genes = shape
+    hyper = rng.normal(*target.hyper_prior.T)
+    raw = np.exp(target.log_weight) * rng.uniform(-1, 1, shape) * min(np.exp(hyper[0]), 1)
+    raw += (rng.random(shape) < 3 / (n_genes + 3)) * rng.normal(size=shape)
+    sign, lower = np.ones(n_padded), np.full(n_padded, -FAR)
+    if target.response == BINARY:
+        sign[: len(target.y)], lower[: len(target.y)] = 2 * target.y - 1, 0
+    return State(
+        raw=np.clip(raw, -target.bound / 1.5, target.bound / 1.5),
+        multiplier=np.ones(shape),
+        active=np.zeros(shape, np.int32),
+        n_active=np.zeros(n_rows, np.int64),
+        coefficient=rng.uniform(-1, 1, (n_rows, len(target.columns))),
+        log_spread=rng.normal(*target.log_spread_prior, size=1),
+        cutpoints=np.sort(rng.normal(0, 2, n_cuts)),
+        scales=Scales(hyper, *np.zeros((3, n_genes))),
+        eta=np.zeros((n_rows, n_padded)),
+        log_likelihood=np.zeros(1),
+        sign=sign,
+        lower=lower,
+        upper=np.full(n_padded, FAR),
+        trial=np.zeros((n_rows, n_padded)),
+        trial_raw=np.zeros(shape),
+        trial_multiplier=np.ones(n_genes),
+        trial_scales=Scales(hyper.copy(), *np.zeros((3, n_genes))),
+        change=np.zeros(n_genes, np.float32),
+        shift=np.zeros(n_padded, np.float32),
+        tally=np.zeros((2, 2)),
+    )
+
+
+class Chain:
+    """A Markov chain on a target. ``shares`` come from ``association_shares``."""
+
+    def __init__(self, target: Target, n_classes: int, shares: Floats, rng: np.random.Generator) -> None:
+        self.target, self.rng, self._association = target, rng, shares
+        self.n_cuts = n_classes - 1 if target.response == ORDERED else 0
+        self.state = _start(target, self.n_cuts, rng)
+        n_genes, hyper_sd = len(target.genes), target.hyper_prior[:, 1]
+        self.tuning = Tuning(
+            block=int(np.clip(n_genes // 16, 1, 64)),
+            flips=_FLIPS if n_genes else 0,
+            swaps=min(n_genes, _SWAPS + n_genes // 400),
+            hyper_steps=_HYPER_STEPS if n_genes and hyper_sd.any() else 0,
+            hyper_step=hyper_sd / 2,
+            width=6.0,
+            **_urn(shares),
+        )
+
+    def sweeps_per_call(self) -> int:
+        cells = (self.target.genes.size + 4 * self.target.columns.size + 1e5) * len(self.state.raw)
+        return max(1, int(_CALL_SIZE / cells))
+
+    def run(self, trace: Trace, thin: int) -> None:
+        advance(self.target, self.state, self.tuning, self.rng, trace, thin)
+
+    def adapt(self, trace: Trace) -> None:
+        """Retune on draws that will be discarded."""
+        target, tuning = self.target, self.tuning
+        accepted, tried = self.state.tally.T
+        rate = (accepted + 0.5) / (tried + 1)
+        self.state.tally[:] = 0
+        n_genes = len(target.genes)
+
+        block = tuning.block * (2 if rate[REFRESH] > 0.85 else 0.5 if rate[REFRESH] < 0.6 else 1)
+        sizes = np.abs(trace.beta)
+        visits = (sizes >= target.threshold).mean(axis=0)
+        strong_visits = (sizes >= 3 * target.threshold).mean(axis=0)
+        shares = self._association + _shares(self.state.scales.scale) / 2 + _shares(np.sqrt(strong_visits))
+        # The logistic's curvature at a sample is roughly 0.4 times the sample's log loss.
+        curvature = np.clip(-0.4 * np.median(trace.log_likelihood) / max(len(target.y), 1), 0.01, 0.25)
+        self.tuning = tuning._replace(
+            block=int(np.clip(block, 1, max(1, min(256, n_genes // 2)))),
+            flips=_FLIPS + int(visits.sum(axis=1).max() / 2) if n_genes else 0,
+            hyper_step=self._hyper_step(trace.hyper, rate[HYPER]),
+            width=float(2.4 / np.sqrt(curvature * (2.5 if target.probit else 1))),
+            **_urn(shares),
+        )
+
+    def _hyper_step(self, draws: Floats, rate: float) -> Floats:
+        """Steps in proportion to the draws' spread, of a size that brings acceptance towards 0.3."""
+        step = self.tuning.hyper_step
+        if not step.any():
+            return step
+        proportions = (step > 0) * np.sqrt(draws.var(axis=0) + step**2)
+        size = np.linalg.norm(step) * np.clip(np.sqrt(rate / 0.3), 0.4, 1.5)
+        return np.asarray(size * proportions / np.linalg.norm(proportions))

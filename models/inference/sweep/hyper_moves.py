@@ -1,0 +1,147 @@
+"""The move on the total scale and the trusts."""
+
+import math
+
+from numpy.random import Generator
+
+from models.distributions.compiled import compiled, exp, inlined, log
+from models.distributions.families import to_probabilities, to_quantiles
+from models.inference.sweep.gene_moves import draw_log_step, log_active_odds, stage_change
+from models.inference.sweep.likelihood import accept_trial, add, copy, multiply
+from models.inference.sweep.state import HYPER, Scales, State, Target, Tuning
+
+# Keeps a scale's ratios to the threshold and the bound within double precision.
+_SMALLEST_SCALE = 1e-40
+
+
+@compiled
+def derive_scales(target: Target, scales: Scales) -> None:
+    """Fill in each gene's scale, and its chance of being inactive, from the hyperparameters."""
+    scale, below, log_inactive = scales.scale, scales.below, scales.log_inactive
+    copy(target.log_weight, scale)
+    for ranking in range(len(target.z)):
+        add(target.z[ranking], scales.hyper[1 + ranking], scale)
+    level, squared = 0.0, target.power == 2
+    for gene in range(len(scale)):
+        weight = exp(scale[gene])
+        scale[gene] = weight
+        level += weight * weight if squared else weight
+    factor = math.exp(scales.hyper[0]) * (target.level / level) ** (1 / target.power)
+    family, shape, threshold, bound = target.family, target.shape, target.threshold, target.bound
+    for gene in range(len(scale)):
+        scale[gene] = max(scale[gene] * factor, _SMALLEST_SCALE)
+    for gene in range(len(scale)):
+        below[gene], log_inactive[gene] = threshold / scale[gene], bound / scale[gene]
+    to_probabilities(family, below, shape)
+    to_probabilities(family, log_inactive, shape)
+    for gene in range(len(scale)):
+        log_inactive[gene] = log(below[gene] / log_inactive[gene])
+
+
+@inlined
+def _log_hyperprior(target: Target, scales: Scales) -> float:
+    total = 0.0
+    for index in range(len(scales.hyper)):
+        mean, sd = target.hyper_prior[index, 0], target.hyper_prior[index, 1]
+        if sd > 0:
+            total -= ((scales.hyper[index] - mean) / sd) ** 2 / 2
+    return total
+
+
+@compiled
+def log_scales_prior(target: Target, state: State, scales: Scales) -> float:
+    """Log prior of the hyperparameters, the active values, and the other genes being inactive."""
+    total = 0.0
+    for gene in range(len(scales.log_inactive)):
+        total += scales.log_inactive[gene]
+    total *= len(state.raw)
+    for row in range(len(state.raw)):
+        for gene in state.active[row, : state.n_active[row]]:
+            total += log_active_odds(target, scales, row, gene, state.raw[row, gene])
+    return total + _log_hyperprior(target, scales)
+
+
+@compiled
+def _carry_quantiles(target: Target, state: State, row: int) -> None:
+    """Give each inactive gene, under the trial scales, the quantile below the threshold that it has now."""
+    raw, new_raw, family, shape = state.raw[row], state.trial_raw[row], target.family, target.shape
+    scale, below = state.scales.scale, state.scales.below
+    new_scale, new_below = state.trial_scales.scale, state.trial_scales.below
+    for gene in range(len(raw)):
+        new_raw[gene] = abs(raw[gene]) / scale[gene]
+    to_probabilities(family, new_raw, shape)
+    for gene in range(len(raw)):
+        new_raw[gene] *= new_below[gene] / below[gene]
+    to_quantiles(family, new_raw, shape)
+    for gene in range(len(raw)):
+        new_raw[gene] *= new_scale[gene] if raw[gene] > 0 else -new_scale[gene]
+    for gene in state.active[row, : state.n_active[row]]:
+        new_raw[gene] = raw[gene]
+
+
+@compiled
+def _accept_scales(target: Target, state: State, rng: Generator, log_ratio: float) -> bool:
+    """Metropolis test for the trial scales together with ``trial_raw``."""
+    for row in range(len(state.raw)):
+        stage_change(target, state, row, state.multiplier[row])
+        multiply(target.genes, state.change, state.shift)
+        copy(state.eta[row], state.trial[row])
+        add(state.shift, 1.0, state.trial[row])
+    if not accept_trial(target, state, rng, log_ratio):
+        return False
+    for row in range(len(state.raw)):
+        copy(state.trial_raw[row], state.raw[row])
+    old, new = state.scales, state.trial_scales
+    copy(new.hyper, old.hyper)
+    copy(new.scale, old.scale)
+    copy(new.below, old.below)
+    copy(new.log_inactive, old.log_inactive)
+    return True
+
+
+@compiled
+def move_hyperparameters(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
+    """A random walk that holds active genes at their values and inactive ones at their quantiles.
+
+    Given every coefficient the hyperparameters could hardly move. In these coordinates an inactive
+    gene contributes only its probability of being inactive.
+    """
+    old, new = state.scales, state.trial_scales
+    for index in range(len(new.hyper)):
+        new.hyper[index] = old.hyper[index] + tuning.hyper_step[index] * rng.standard_normal()
+    derive_scales(target, new)
+    state.tally[HYPER, 1] += 1
+    # Delayed acceptance: most proposals fail on the prior, before the likelihood costs anything.
+    log_ratio = log_scales_prior(target, state, new) - log_scales_prior(target, state, old)
+    if log_ratio > -rng.standard_exponential():
+        for row in range(len(state.raw)):
+            _carry_quantiles(target, state, row)
+        state.tally[HYPER, 0] += _accept_scales(target, state, rng, 0.0)
+
+
+@compiled
+def list_active(target: Target, state: State) -> None:
+    for row in range(len(state.raw)):
+        state.n_active[row] = 0
+        for gene, raw in enumerate(state.raw[row]):
+            if abs(raw) >= target.threshold:
+                state.active[row, state.n_active[row]] = gene
+                state.n_active[row] += 1
+
+
+@compiled
+def stretch_genes(target: Target, state: State, rng: Generator) -> None:
+    """A random walk that holds every coefficient's ratio to its scale, which an unbounded prior ignores.
+
+    Under a light tail so many genes can be active that holding their values would freeze the scales.
+    """
+    old, new = state.scales, state.trial_scales
+    for index in range(len(new.hyper)):
+        new.hyper[index] = old.hyper[index] + target.hyper_prior[index, 1] * draw_log_step(target, rng)
+    derive_scales(target, new)
+    for row in range(len(state.raw)):
+        raw, new_raw = state.raw[row], state.trial_raw[row]
+        for gene in range(len(raw)):
+            new_raw[gene] = raw[gene] * new.scale[gene] / old.scale[gene]
+    if _accept_scales(target, state, rng, _log_hyperprior(target, new) - _log_hyperprior(target, old)):
+        list_active(target, state)

@@ -1,0 +1,181 @@
+"""The log-likelihood of a linear predictor, and the Metropolis test that every move ends in."""
+
+import math
+
+from numpy.random import Generator
+
+from models.arrays import Floats
+from models.distributions.compiled import compiled, exp, inlined, log
+from models.inference.sweep.state import FAR, ORDERED, SOFTMAX, State, Target
+
+# Each factor of the logistic product is at most 2, so this many cannot overflow.
+_FACTORS = 992
+
+
+@compiled
+def _log_logistic(eta: Floats, edge: Floats, sign: Floats, flip: float) -> float:
+    """``sum(log sigmoid(margin))`` with one logarithm per thousand samples, exact for any margin."""
+    total = 0.0
+    for start in range(0, len(eta), _FACTORS):
+        stop = start + _FACTORS
+        etas, edges, signs = eta[start:stop], edge[start:stop], sign[start:stop]
+        product = 1.0
+        for i in range(len(etas)):
+            margin = flip * signs[i] * (etas[i] - edges[i])
+            total += min(margin, 0.0)
+            product *= 1 + exp(-abs(margin))
+        total -= log(product)
+    return total
+
+
+@compiled
+def _log_normal_cdf(x: float) -> float:
+    if x > -35:
+        return math.log(math.erfc(-x / math.sqrt(2)) / 2)
+    inverse = 1 / (x * x)  # erfc underflows here; the asymptotic series is good to 1e-10
+    return -x * x / 2 + math.log(
+        (1 - inverse * (1 - inverse * (3 - 15 * inverse))) / -x / math.sqrt(2 * math.pi)
+    )
+
+
+@compiled
+def _log_probit(eta: Floats, lower: Floats, upper: Floats, sign: Floats) -> float:
+    total = 0.0
+    for i in range(len(eta)):
+        above, below = sign[i] * (eta[i] - lower[i]), upper[i] - eta[i]
+        # Phi(above) - Phi(-below) is symmetric in the two; starting from the smaller avoids cancellation.
+        near, far = min(above, below), max(above, below)
+        log_near = _log_normal_cdf(near)
+        total += log_near
+        if far < FAR / 2:
+            total += math.log1p(-math.exp(_log_normal_cdf(-far) - log_near))
+    return total
+
+
+@inlined
+def row_log_likelihood(target: Target, state: State, eta: Floats) -> float:
+    """The log-likelihood of the row in focus, up to a constant. It is never above 0."""
+    if target.probit:
+        return _log_probit(eta[: len(target.y)], state.lower, state.upper, state.sign)
+    total = _log_logistic(eta, state.lower, state.sign, 1.0)
+    if target.response == ORDERED:
+        total += _log_logistic(eta, state.upper, state.sign, -1.0)
+    return total
+
+
+@compiled
+def _set_cutpoint_edges(target: Target, state: State) -> float:
+    """Put each sample between its cutpoints; return the part of the likelihood that ignores eta."""
+    constant = 0.0
+    for i, label in enumerate(target.y):
+        state.lower[i] = state.cutpoints[label - 1] if label > 0 else -FAR
+        state.upper[i] = state.cutpoints[label] if label < len(state.cutpoints) else FAR
+        if not target.probit:
+            constant += log(1 - exp(state.lower[i] - state.upper[i]))
+    return constant
+
+
+@compiled
+def _log_sum_exp(eta: Floats, i: int, skipped_row: int) -> float:
+    largest = -FAR
+    for row in range(len(eta)):
+        if row != skipped_row:
+            largest = max(largest, eta[row, i])
+    total = 0.0
+    for row in range(len(eta)):
+        if row != skipped_row:
+            total += exp(eta[row, i] - largest)
+    return largest + log(total)
+
+
+@compiled
+def log_likelihood(target: Target, state: State, eta: Floats) -> float:
+    """The whole log-likelihood of ``eta`` (row, sample). Call ``focus`` before any further row move."""
+    total = 0.0
+    if target.response == SOFTMAX:
+        for i, label in enumerate(target.y):
+            total += eta[label, i] - _log_sum_exp(eta, i, -1)
+        return total
+    if target.response == ORDERED:
+        total = _set_cutpoint_edges(target, state)
+    return total + row_log_likelihood(target, state, eta[0])
+
+
+@compiled
+def focus(target: Target, state: State, row: int) -> None:
+    """Prepare to move one row. Given the other rows, a softmax is a logistic regression with an offset."""
+    if target.response == SOFTMAX:
+        for i, label in enumerate(target.y):
+            state.sign[i] = 1.0 if label == row else -1.0
+            state.lower[i] = _log_sum_exp(state.eta, i, row)
+    elif target.response == ORDERED:
+        _set_cutpoint_edges(target, state)
+    state.log_likelihood[0] = row_log_likelihood(target, state, state.eta[row])
+
+
+@inlined
+def copy(source: Floats, destination: Floats) -> None:
+    for i in range(len(source)):
+        destination[i] = source[i]
+
+
+@inlined
+def add(vector: Floats, amount: float, destination: Floats) -> None:
+    for i in range(len(vector)):
+        destination[i] += amount * vector[i]
+
+
+@inlined
+def accept_shift(
+    target: Target,
+    state: State,
+    rng: Generator,
+    row: int,
+    log_ratio: float,
+    first: Floats,
+    first_amount: float,
+    second: Floats,
+    second_amount: float,
+) -> bool:
+    """Metropolis test for adding two vectors to a row of eta; ``log_ratio`` is all but the likelihood."""
+    needed = state.log_likelihood[0] - log_ratio - rng.standard_exponential()
+    if not needed < 0:
+        return False
+    eta, trial = state.eta[row], state.trial[row]
+    for i in range(len(eta)):
+        trial[i] = eta[i] + first_amount * first[i] + second_amount * second[i]
+    proposed = row_log_likelihood(target, state, trial)
+    if not proposed > needed:
+        return False
+    state.log_likelihood[0] = proposed
+    copy(trial, eta)
+    return True
+
+
+@compiled
+def accept_trial(target: Target, state: State, rng: Generator, log_ratio: float) -> bool:
+    """Metropolis test for replacing every row of eta by ``state.trial``."""
+    log_ratio += log_likelihood(target, state, state.trial) - log_likelihood(target, state, state.eta)
+    if not log_ratio > -rng.standard_exponential():
+        return False
+    for row in range(len(state.eta)):
+        copy(state.trial[row], state.eta[row])
+    return True
+
+
+@compiled
+def multiply(genes: Floats, change: Floats, shift: Floats) -> None:
+    """``shift = change @ genes``, eight genes at a time so that ``shift`` is rarely stored."""
+    for i in range(len(shift)):
+        shift[i] = 0
+    whole = len(change) - len(change) % 8
+    for start in range(0, whole, 8):
+        c = change[start : start + 8]
+        c0, c1, c2, c3, c4, c5, c6, c7 = c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]
+        x = genes[start : start + 8]
+        for i in range(len(shift)):
+            shift[i] += (c0 * x[0, i] + c1 * x[1, i] + c2 * x[2, i] + c3 * x[3, i]) + (
+                c4 * x[4, i] + c5 * x[5, i] + c6 * x[6, i] + c7 * x[7, i]
+            )
+    for gene in range(whole, len(change)):
+        add(genes[gene], change[gene], shift)

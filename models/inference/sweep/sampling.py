@@ -1,0 +1,115 @@
+"""Run chains of the sweep side by side, for as long as convergence takes."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats
+from models.inference import gaussian
+from models.inference.posterior import Posterior
+from models.inference.regression import Regression
+from models.inference.sweep.chain import Chain, association_shares, new_trace
+from models.inference.sweep.state import Trace
+from models.inference.sweep.target import make_target
+from models.progress import progress_bar
+
+_LONGEST_JUMP = 6  # a failed run is followed by one at most this many times longer
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long each chain runs. With ``max_sweeps``, ``thin`` grows until the draws have converged."""
+
+    chains: int = 4
+    draws: int = 500
+    tune: int = 300
+    thin: int = 1
+    max_sweeps: int | None = None
+    judged: bool = True
+
+
+def named_draws(regression: Regression, trace: Trace) -> dict[str, Floats]:
+    """A trace under the model's variable names; fixed hyperparameters are left out."""
+    prior = regression.prior
+    if prior.mean is not None:
+        trace.beta[...] += prior.mean
+    draws = regression.named({"beta": trace.beta, "eta": trace.eta}, trace.coefficient, trace.cutpoints)
+    if regression.log_spread.sd > 0:
+        draws["log_spread"] = trace.log_spread
+    hyperpriors = enumerate(prior.hyperpriors.items())
+    return draws | {name: trace.hyper[..., index] for index, (name, hyper) in hyperpriors if hyper.sd > 0}
+
+
+def _rows(trace: Trace, index: Any) -> Trace:
+    return Trace(*(values[index] for values in trace))
+
+
+def _fill(chains: list[Chain], trace: Trace, thin: int, each: Callable[..., Any], bar: Any) -> None:
+    """Fill a trace (chain, draw, ...) in short stretches, between which the bar moves."""
+    stretch, n_draws = max(1, chains[0].sweeps_per_call() // thin), trace.beta.shape[1]
+    for start in range(0, n_draws, stretch):
+        parts = [_rows(trace, np.s_[index, start : start + stretch]) for index in range(len(chains))]
+        list(each(partial(Chain.run, thin=thin), chains, parts))
+        bar.update(min(stretch, n_draws - start) * thin)
+
+
+def _adapt(chains: list[Chain], trace: Trace, each: Callable[..., Any]) -> None:
+    list(each(Chain.adapt, chains, [_rows(trace, index) for index in range(len(chains))]))
+
+
+def sample(
+    regression: Regression,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    *,
+    jobs: int = 1,
+    progress: bool = False,
+) -> Posterior:
+    """Sample with the sweep. The result depends on ``rng`` but not on ``jobs``.
+
+    A run that has not converged becomes tuning for a longer one, so the kept draws come from one
+    fixed kernel and their number never grows.
+    """
+    regression, finish = (
+        gaussian.reduce(regression, rng) if gaussian.reducible(regression) else (regression, dict)
+    )
+    target, shares = make_target(regression), association_shares(regression)
+    chains = [Chain(target, regression.n_classes, shares, stream) for stream in rng.spawn(schedule.chains)]
+    empty_trace = partial(new_trace, target, chains[0].n_cuts, len(chains))
+    thin, tuned = schedule.thin, schedule.tune
+    with (
+        ThreadPoolExecutor(jobs) as pool,
+        progress_bar("sampling", tuned + schedule.draws * thin, show=progress, unit="sweep") as bar,
+    ):
+        each: Callable[..., Any] = pool.map if jobs > 1 else map
+        for share in (0.1, 0.15, 0.25, 0.5) if tuned else ():
+            trace = empty_trace(min(50, math.ceil(tuned * share)))
+            _fill(chains, trace, math.ceil(tuned * share / 50), each, bar)
+            _adapt(chains, trace, each)
+        trace = empty_trace(schedule.draws)
+        while True:
+            _fill(chains, trace, thin, each, bar)
+            sweeps = schedule.draws * thin
+            diagnostics = {
+                "method": "sweep",
+                "converged": None,
+                "problems": [],
+                "tune": tuned,
+                "sweeps": sweeps,
+            }
+            posterior = Posterior(finish(named_draws(regression, trace)), trace.log_likelihood, diagnostics)
+            longest = (schedule.max_sweeps or 0) // schedule.draws
+            shortfall = posterior.judge(genes=thin >= longest) if schedule.judged else 0
+            if shortfall <= 1 or thin >= longest:
+                return posterior
+            _adapt(chains, trace, each)
+            tuned, thin = (
+                tuned + sweeps,
+                min(longest, math.ceil(thin * np.clip(2 * shortfall, 2, _LONGEST_JUMP))),
+            )
+            bar.total += schedule.draws * thin

@@ -9,7 +9,6 @@ from typing import Any
 
 from models.command import Parser, at_least, comma_list, execute
 from models.data_options import add_data_options, reading_options
-from models.errors import InputError
 
 _WHERE_IT_RUNS = ("jobs", "scheduler", "out")
 
@@ -88,7 +87,7 @@ def _parser() -> tuple[Parser, list[str]]:
 
 def _datasets(arguments: argparse.Namespace) -> list[Any]:
     from models.datasets import BUNDLED
-    from models.workflows.grid_studies import SIMULATED, read_source
+    from models.workflows.grid_sources import SIMULATED, read_source, read_studies
 
     sources = [
         part for item in arguments.data for part in ([item] if Path(item).exists() else comma_list(item))
@@ -97,12 +96,7 @@ def _datasets(arguments: argparse.Namespace) -> list[Any]:
     whole = (item.lower() in BUNDLED or item.startswith(SIMULATED) or Path(item).is_dir() for item in sources)
     if not (arguments.studies or any(whole)):
         return [read_source(sources, **options)]
-    if len(sources) > 1 and len(labels := options.get("labels", [])) > 1:
-        if len(labels) != len(sources):
-            raise InputError(f"give one --labels file for all {len(sources)} studies, or one for each")
-        pairs = zip(sources, labels, strict=True)
-        return [read_source(item, arguments.seed, **options | {"labels": own}) for item, own in pairs]
-    return [read_source(item, arguments.seed, **options) for item in sources]
+    return read_studies(sources, arguments.seed, **options)
 
 
 def _default_folder(arguments: argparse.Namespace, datasets: list[Any]) -> Path:

@@ -9,6 +9,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -79,12 +80,10 @@ def _log_likelihood(model: Any, X: Floats, codes: Integers) -> float:
 
 
 class LinearSVM(_Tuned):
-    """A linear SVM with C = 1 on inputs in [0, 1], as in WEKA, calibrated by 5-fold cross-validation."""
+    """A linear SVM with C = 1 on inputs in [0, 1], of each class against the rest, with Platt scaling."""
 
     def _model(self, X: Floats, codes: Integers, folds: Folds) -> Any:
-        # Small classes cannot support a sigmoid each, so many classes share one temperature.
-        method = "sigmoid" if codes.max() == 1 else "temperature"
-        svm = CalibratedClassifierCV(SVC(kernel="linear"), method=method, cv=folds, ensemble=False)
+        svm = CalibratedClassifierCV(OneVsRestClassifier(SVC(kernel="linear")), cv=folds, ensemble=False)
         return make_pipeline(MinMaxScaler(), svm)
 
 

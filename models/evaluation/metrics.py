@@ -20,6 +20,7 @@ __all__ = [
     "majority_predictions",
     "metric_table",
     "paired_difference",
+    "paired_p_value",
     "point_estimate",
     "prediction_table",
     "predictive_values",
@@ -78,6 +79,31 @@ def paired_difference(
     seed: int = 0,
 ) -> Interval:
     """The metric of ``a`` minus that of ``b``, for two models tested on the same splits."""
+    difference, reach = _paired(a, b, metric, positive, groups, seed)
+    return difference.interval(-reach, reach)
+
+
+def paired_p_value(
+    a: pd.DataFrame,
+    b: pd.DataFrame,
+    metric: str,
+    *,
+    positive: object = None,
+    groups: pd.Series | None = None,
+    seed: int = 0,
+) -> float:
+    """The level at which ``paired_difference``'s interval reaches 0; for accuracy, McNemar's exact test."""
+    difference, reach = _paired(a, b, metric, positive, groups, seed)
+    if np.isnan(difference.values[0]):
+        return np.nan
+    tails = difference.if_unseen_scores(-reach)[1:] <= 0, difference.if_unseen_scores(reach)[1:] >= 0
+    return float(min(1, *(2 * (tail.sum() + 1) / (len(tail) + 1) for tail in tails)))
+
+
+def _paired(
+    a: pd.DataFrame, b: pd.DataFrame, metric: str, positive: object, groups: pd.Series | None, seed: int
+) -> tuple[Scored, float]:
+    """The difference under each weighting, and the most that one sample can make it."""
     check_choice("metric", metric, METRICS)
     a, b = (table.sort_values(["repeat", "sample"], ignore_index=True) for table in (a, b))
     keys = ["repeat", "sample", "fold", "label"]
@@ -88,7 +114,7 @@ def paired_difference(
     values, share = METRICS[metric](first)
     stretch = first.stretch(first.influence(metric) - second.influence(metric))
     difference = Scored(values - METRICS[metric](second).values, share)
-    return difference.stretched(stretch, -reach, reach).interval(-reach, reach)
+    return difference.stretched(stretch, -reach, reach), reach
 
 
 def confusion_matrix(predictions: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from scipy import stats
 from models.arrays import Floats, Integers
 from models.errors import InputError, check_choice
 
+_FEWEST_SPLITS = 5
 _DIGITS = 10  # Differences that are equal but for rounding must count as ties.
 
 
@@ -21,13 +22,13 @@ def holm(p_values: Any) -> Floats:
     return adjusted
 
 
-def _t_test(differences: Floats, overlap: float = 0.0, independent: int | None = None) -> float:
+def _t_test(differences: Floats, overlap: float = 0.0) -> float:
     """The two-sided p-value, with the variance of the mean raised by ``overlap`` times that of one value."""
     if len(differences) < 2:
         return np.nan
     if np.ptp(differences) == 0:
         # With no spread there is no t, and the sign test says how little a few equal values show.
-        return 1.0 if differences[0] == 0 else 2.0 ** (1 - (independent or len(differences)))
+        return 1.0 if differences[0] == 0 else 2.0 ** (1 - len(differences))
     error = np.sqrt((1 / len(differences) + overlap) * differences.var(ddof=1))
     return float(2 * stats.t.sf(abs(differences.mean()) / error, len(differences) - 1))
 
@@ -65,13 +66,17 @@ def across_datasets(scores: pd.DataFrame, reference: Any) -> pd.DataFrame:
 
 
 def corrected_t_test(a: pd.Series, b: pd.Series, test_to_train: float) -> float:
-    """Nadeau and Bengio's p-value for two methods' ``fold_scores``; NaN for a single split.
+    """Nadeau and Bengio's p-value for two methods' ``fold_scores``; NaN if they are too few or all alike.
 
     Folds share training samples, so their scores are correlated, and a plain t-test finds differences that
     are not there. ``test_to_train`` is the size of a test set over that of a training set.
     """
     differences = (a - b).round(_DIGITS).to_numpy()
-    return _t_test(differences, test_to_train, independent=round(1 + 1 / test_to_train))
+    return (
+        _t_test(differences, test_to_train)
+        if len(differences) >= _FEWEST_SPLITS and np.ptp(differences)
+        else np.nan
+    )
 
 
 def permuted_rows(y: Any, units: Integers, blocks: Any, random: np.random.Generator) -> Integers:

@@ -88,10 +88,8 @@ def make_holdouts(
     seed: int = 0,
 ) -> list[Split]:
     """Repeated stratified splits that train on ``train_share`` of the samples and test on the rest."""
-    if not 0 < train_share < 1 or repeats < 1:
-        raise InputError(
-            f"a split needs a share between 0 and 1 and 1 repeat, not {train_share} and {repeats}"
-        )
+    if not 0 < train_share < 1:
+        raise InputError(f"the share to train on must be between 0 and 1, not {train_share:g}")
     y = _checked_labels(y)
     units = related_units(y, groups, duplicates)
     shares = np.array([train_share, 1 - train_share])

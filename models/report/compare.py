@@ -26,7 +26,7 @@ def render_comparison(result: Any, across: pd.DataFrame) -> str:
     """The page for a ``Comparison``, given its tests across data sets."""
     return render(
         "compare.html",
-        title=f"Comparison on {examples(result.datasets['dataset'])}",
+        title=f"Comparison on {examples(dict.fromkeys(study.data.name for study in result.studies))}",
         metric=metric_name(result.metric),
         sections=[_section(result, facts) for facts in result.datasets.itertuples()],
         across=_worded(across),
@@ -62,9 +62,11 @@ def _section(result: Any, facts: Any) -> dict[str, Any]:
     return {
         "facts": facts,
         "verdict": _verdict(board, tests, own(result.permutations), metric),
-        "board": _worded(shown.join(board.filter(others).dropna(axis=1, how="all").round(3))),
+        "board": _worded(
+            shown.join(board.filter(others).dropna(axis=1, how="all").map("{:.3f}".format, "ignore"))
+        ),
         "leaky": LEAKY in board,
-        "tests": _worded(gaps.join(tests[["p", "p_holm"]].dropna(axis=1, how="all"))),
+        "tests": _worded(gaps.join(tests[["test", "p", "p_holm"]])),
         "permutations": _worded(
             own(result.permutations).drop(columns=["model", "selector", "genes", "metric"])
         ),
@@ -83,7 +85,7 @@ def _verdict(board: pd.DataFrame, tests: pd.DataFrame, permutations: pd.DataFram
     if fitted.empty:
         return ["Every method failed."]
     leader, guess = fitted.iloc[0], board.loc[board["model"] == "majority", metric].iloc[0]
-    clear = tests[(tests["lower"] * tests["upper"] > 0) & ~(tests["p_holm"] >= _LEVEL)]
+    clear = tests[(tests["lower"] * tests["upper"] > 0) & (tests["p_holm"] < _LEVEL)]
     better = clear[(clear["difference"] < 0) == (metric in LOSSES)]
     winners = int((better["against"] == "majority").sum())
     sentences = [

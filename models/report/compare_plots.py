@@ -12,7 +12,7 @@ LEAKY = "if_selected_before_splitting"
 _MOST_ROWS = 40
 _MOST_CURVES = 8
 _PANELS_IN_A_ROW = 3
-_WORDS = {"auc": "AUC", "brier": "Brier score"}
+_WORDS = {"auc": "AUC", "brier": "Brier score", "macro_f": "macro F", "p_holm": "p, Holm"}
 
 
 def metric_name(metric: str) -> str:

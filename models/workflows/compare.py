@@ -11,7 +11,8 @@ from models.workflows.grid import run_grid
 from models.workflows.grid_plan import Plan, check_plan, listed, make_cells, make_estimators
 from models.workflows.grid_result import Comparison
 from models.workflows.grid_runner import Runner
-from models.workflows.grid_studies import Protocol, make_studies, named_datasets
+from models.workflows.grid_sources import named_datasets
+from models.workflows.grid_studies import Protocol, make_studies
 
 RANKING_METRICS = ("balanced_accuracy", "accuracy", "auc", "log_loss", "brier")
 

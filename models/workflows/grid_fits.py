@@ -29,7 +29,7 @@ type Result = dict[str, Any]
 
 @dataclass(frozen=True)
 class Fold:
-    """A training set and its test samples. It carries no label of a test sample, so nothing can leak one."""
+    """A training set and its test samples. It carries the training labels only."""
 
     key: str
     transform: str

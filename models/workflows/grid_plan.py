@@ -11,7 +11,8 @@ from models.errors import InputError, check_choice
 from models.features.preprocess import Preprocessor
 from models.features.selection import ANOVA, SELECTORS
 from models.workflows.classifiers import DEFAULT_SELECTOR, bare_classifier, configure, takes_raw_data
-from models.workflows.grid_studies import STUDY_COLUMN, Study
+from models.workflows.grid_sources import STUDY_COLUMN
+from models.workflows.grid_studies import Study
 
 ALL, TUNE, AUTO = "all", "tune", "auto"
 NO_SELECTOR, PCA = "none", "pca"

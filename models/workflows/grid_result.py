@@ -67,6 +67,7 @@ class Comparison:
             {
                 "dataset": study.name,
                 "samples": len(study.y),
+                "tested": len({row for split in study.splits for row in split.test}),
                 "genes": len(study.matrix.genes),
                 "classes": ", ".join(f"{name} {count}" for name, count in study.y.value_counts().items()),
                 "positive": study.positive,
@@ -80,7 +81,7 @@ class Comparison:
     @staticmethod
     def _transform_note(study: Study) -> str:
         first = Preprocessor(transform=study.transform).fit(study.matrix.frame(study.splits[0].train))
-        return f"In the first training set: {' '.join(first.notes_)}"
+        return f"In the first training set: {first.formula}; {len(first.genes_):,} genes kept."
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -101,7 +102,7 @@ class Comparison:
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """Each method's ``difference`` from majority guessing and from the leader, with corrected t-tests."""
+        """Each method's ``difference`` from majority guessing and from the leader, with ``p`` and ``p_holm``."""
         return tables.paired_tests(self._honest, self.metric)
 
     @cached_property

@@ -1,9 +1,8 @@
 """The data side of a grid: each study with its labels and its splits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import joblib
@@ -11,18 +10,13 @@ import numpy as np
 import pandas as pd
 
 from models.arrays import Floats, Integers
-from models.datasets import Dataset, read_dataset
-from models.datasets.dataset import carry_symbols, unique_names
+from models.datasets import Dataset
 from models.datasets.guards import confounded_columns, duplicate_groups, refuse_label_copy
-from models.datasets.simulation import simulate
 from models.errors import InputError, check_choice, examples
 from models.evaluation.significance import permuted_rows
 from models.evaluation.splits import Split, make_holdouts, make_splits, make_transfer, related_units
-from models.features.preprocess import Preprocessor
+from models.workflows.grid_sources import STUDY_COLUMN, pool
 
-SIMULATED = "simulated:"
-STUDY_COLUMN = "study"
-_FEWEST_SHARED_GENES = 10
 _MOST_LEVELS = 6
 _ATTEMPTS = 50
 
@@ -62,6 +56,8 @@ class Protocol:
     def __post_init__(self) -> None:
         if self.cv != "loo" and not isinstance(self.cv, int):
             raise InputError(f"cv must be a number of folds or 'loo', not {self.cv!r}")
+        if self.repeats < 1:
+            raise InputError(f"repeats must be at least 1, not {self.repeats}")
         if self.split is not None and self.folds:
             raise InputError("choose either random splits or given folds, not both")
         if self.test_on and not self.folds:
@@ -147,65 +143,6 @@ class Study:
             except InputError:
                 continue
         raise InputError(f"{self.name} has too few groups in each class to shuffle their labels")
-
-
-def read_source(source: Any, seed: int = 0, **options: Any) -> Dataset:
-    """A ``Dataset``, what ``read_dataset`` reads, or ``simulated:NAME`` for a simulation built on a study."""
-    if isinstance(source, Dataset):
-        return source
-    if isinstance(source, str) and source.startswith(SIMULATED):
-        X = read_dataset(source.removeprefix(SIMULATED), **options).X
-        preprocessor = Preprocessor(standardise=False)
-        logged = preprocessor.fit_transform(X)
-        return simulate(pd.DataFrame(logged, columns=preprocessor.genes_), seed=seed, name=source)
-    if not isinstance(source, str | Path | list):
-        raise InputError(f"data must be a name, a path or a Dataset, not a {type(source).__name__}")
-    return read_dataset(source, **options)
-
-
-def named_datasets(data: Any, seed: int) -> list[Dataset]:
-    """One source, a list of them or a mapping of names to them, as labelled data sets with distinct names."""
-    sources = (
-        data.values() if isinstance(data, Mapping) else data if isinstance(data, list | tuple) else [data]
-    )
-    datasets = [read_source(source, seed) for source in sources]
-    if not datasets:
-        raise InputError("there is no data set to compare on")
-    if unlabelled := [each.name for each in datasets if each.y is None]:
-        raise InputError(f"{examples(unlabelled)} has no class labels; give them with --labels or --target")
-    names = unique_names(map(str, data) if isinstance(data, Mapping) else (each.name for each in datasets))
-    return [replace(each, name=name) for each, name in zip(datasets, names, strict=True)]
-
-
-def pool(datasets: Sequence[Dataset]) -> Dataset:
-    """Studies joined over the genes they share, by identifier or else by symbol."""
-    if len(datasets) < 2:
-        raise InputError("pooling studies, or training on one to test on another, needs two or more")
-    if not set.intersection(*(set(pd.Series(each.y)) for each in datasets)):
-        found = "; ".join(f"{each.name}: {examples(pd.Series(each.y).unique())}" for each in datasets)
-        raise InputError(f"the studies name their classes differently ({found}); match them with --rename")
-    names = [each.name for each in datasets]
-    X = pd.concat([each.X for each in datasets], join="inner")
-    genes = datasets[0].genes.loc[X.columns]
-    if all("symbol" in each.genes for each in datasets):
-        by_symbol = pd.concat(
-            [each.X.T.groupby(each.genes["symbol"]).mean().T for each in datasets], join="inner"
-        )
-        if by_symbol.shape[1] > X.shape[1]:
-            X, genes = by_symbol, pd.DataFrame({"symbol": by_symbol.columns}, index=by_symbol.columns)
-    if X.shape[1] < _FEWEST_SHARED_GENES:
-        raise InputError(f"{examples(names)} share only {X.shape[1]} genes by identifier or symbol")
-    index = pd.Index([f"{each.name}:{sample}" for each in datasets for sample in each.X.index], name="sample")
-    X = pd.DataFrame(X.to_numpy(), index, X.columns)
-    if "symbol" in genes:
-        carry_symbols(X, genes["symbol"].dropna().to_dict())
-    samples = pd.concat([each.samples.assign(**{STUDY_COLUMN: each.name}) for each in datasets]).set_axis(
-        index
-    )
-    y = pd.concat([each.y for each in datasets]).set_axis(index)
-    note = f"Joined over {X.shape[1]:,} shared genes."
-    notes = (note, *(f"{each.name}: {text}" for each in datasets for text in each.notes))
-    return Dataset(X, y, samples, genes, " + ".join(names), notes, datasets[0].positive)
 
 
 def make_studies(

@@ -1,6 +1,7 @@
 """Tidy tables from a grid's outcomes. Each takes the finished, honest outcomes of all studies."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -10,7 +11,14 @@ import pandas as pd
 
 from models.datasets import carried_symbols
 from models.evaluation import significance, stability
-from models.evaluation.metrics import LOSSES, fold_scores, metric_table, paired_difference, point_estimate
+from models.evaluation.metrics import (
+    LOSSES,
+    fold_scores,
+    metric_table,
+    paired_difference,
+    paired_p_value,
+    point_estimate,
+)
 from models.report.compare_plots import LEAKY
 from models.workflows.grid import Outcome
 from models.workflows.grid_plan import MAJORITY, TUNE
@@ -90,25 +98,27 @@ def rounds(outcomes: Sequence[Outcome]) -> pd.DataFrame:
 
 def paired_tests(outcomes: Sequence[Outcome], metric: str) -> pd.DataFrame:
     """Each method against majority guessing, and against the study's leader."""
-    parts = []
+    parts, columns = [], ["against", "metric", "difference", "lower", "upper", "test", "p", "p_holm"]
     for study, group in _by_study(outcomes):
+        fitted = [each for each in group if each.cell != MAJORITY]
+        if not fitted:
+            continue
         overlap = float(np.mean([len(split.test) / len(split.train) for split in study.splits]))
         scores = {each: fold_scores(each.predictions, metric, positive=study.positive) for each in group}
-        fitted = [each for each in group if each.cell != MAJORITY]
-        leader = max(fitted, key=lambda each: _merit(each, metric), default=None)
-        for rival, family in ((group[0], 1), (leader, 2)):
-            others = [each for each in fitted if each is not rival]
-            if rival is None or not others:
-                continue
-            p = [significance.corrected_t_test(scores[each], scores[rival], overlap) for each in others]
-            # The leader was picked from the results, so every pair of methods was in the running.
-            unseen = [] if family == 1 else [1.0] * (len(others) * (len(others) - 1) // 2)
-            for each, raw, adjusted in zip(others, p, significance.holm([*p, *unseen]), strict=False):
-                gap = paired_difference(each.predictions, rival.predictions, metric, **study.scoring)
-                row = {"against": rival.cell.name, "metric": metric, "difference": gap.estimate}
-                row |= {"lower": gap.lower, "upper": gap.upper, "p": raw, "p_holm": adjusted}
-                parts.append((each, pd.DataFrame([row])))
-    return _stacked(parts, ["against", "metric", "difference", "lower", "upper", "p", "p_holm"])
+        leader = max(fitted, key=lambda each: _merit(each, metric))
+        # The leader was picked from the results, so every pair of methods was in the running.
+        for rival, family in ((group[0], len(fitted)), (leader, math.comb(len(fitted), 2))):
+            others, rows = [each for each in fitted if each is not rival], []
+            for each in others:
+                pair = each.predictions, rival.predictions, metric
+                test, p = "corrected t", significance.corrected_t_test(scores[each], scores[rival], overlap)
+                if np.isnan(p):
+                    test, p = "paired samples", paired_p_value(*pair, **study.scoring)
+                rows.append((rival.cell.name, metric, *paired_difference(*pair, **study.scoring), test, p))
+            adjusted = significance.holm([row[-1] for row in rows] + [1.0] * (family - len(rows)))
+            for each, row, p in zip(others, rows, adjusted, strict=False):
+                parts.append((each, pd.DataFrame([(*row, p)], columns=columns)))
+    return _stacked(parts, columns)
 
 
 def permutation_tests(outcomes: Sequence[Outcome], shuffled: Sequence[Outcome], metric: str) -> pd.DataFrame:

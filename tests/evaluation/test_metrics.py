@@ -94,7 +94,9 @@ def test_a_difference_in_accuracy_agrees_with_mcnemars_exact_test(gained, lost):
     b = rows.assign(predicted=rows["label"].mask(rows.index >= 100 - gained, wrong))
     gap = metrics.paired_difference(a, b.iloc[::-1], "accuracy")
     assert gap.estimate == pytest.approx((gained - lost) / 100)
-    assert (gap.lower > 0) == (stats.binomtest(gained, gained + lost).pvalue < 0.05)
+    exact = stats.binomtest(gained, gained + lost).pvalue
+    assert (gap.lower > 0) == (exact < 0.05)
+    assert metrics.paired_p_value(a, b, "accuracy") == pytest.approx(exact, abs=3 * np.sqrt(2 * exact / 4000))
 
 
 def test_a_paired_difference_needs_the_same_splits():

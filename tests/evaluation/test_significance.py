@@ -65,8 +65,9 @@ def test_the_corrected_test_holds_its_level_on_correlated_folds_where_a_plain_on
     assert (stats.ttest_1samp(gaps, 0, axis=1).pvalue < 0.05).mean() > 0.4
 
 
-def test_equal_gaps_in_a_few_folds_are_not_certainty():
-    assert corrected_t_test(pd.Series([1.0] * 30), pd.Series([0.5] * 30), 1 / 2) == 0.25
+def test_the_corrected_test_declines_without_enough_spread_or_splits():
+    assert np.isnan(corrected_t_test(pd.Series([1.0] * 30), pd.Series([0.5] * 30), 1 / 2))
+    assert np.isnan(corrected_t_test(pd.Series([1.0, 0.9]), pd.Series([0.5, 0.5]), 1))
 
 
 def test_shuffles_keep_the_design():

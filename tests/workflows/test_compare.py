@@ -6,7 +6,8 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.naive_bayes import GaussianNB
 
-from models import Dataset, InputError, compare_models, load_dataset
+from models import BLR, Dataset, InputError, compare_models, load_dataset
+from models.baselines.ensembles import Bagged, Boosted
 from models.compare import main
 from models.features.selection import SELECTORS, GeneSelector
 from models.workflows.classifiers import make_classifier
@@ -120,6 +121,7 @@ def test_protocols(options, fits, tested, protocol):
     assert list(of(result.fits, "naive-bayes")["tested"]) == [tested] * fits
     assert result.datasets["protocol"][0] == protocol
     assert result.leaderboard["method"][0] == "naive-bayes"
+    assert result.tests["p_holm"].item() < 0.01
 
 
 def two_platforms():
@@ -281,3 +283,27 @@ def test_an_edited_prior_file_is_not_resumed_from(tmp_path):
         )
         reused.append(result.outcomes[1].reused)
     assert reused == [0, 1, 0]
+
+
+def test_the_command_matches_two_files_classes_and_trains_on_each_to_test_the_other(tmp_path, capsys):
+    first, second = two_platforms()
+    first.X.assign(label=first.y).to_csv(tmp_path / "first.csv", index_label="sample")
+    second.X.assign(label=second.y.replace({"ill": "tumour", "well": "normal"})).to_csv(
+        tmp_path / "second.csv", index_label="sample"
+    )
+    command = ["--data", str(tmp_path / "first.csv"), str(tmp_path / "second.csv"), "--studies", "transfer"]
+    command += ["--models", "knn", "--genes", "5", "--jobs", "1", "--out", str(tmp_path / "out")]
+    assert main(command) == 2
+    assert "match them with --rename" in capsys.readouterr().err
+    assert main([*command, "--rename", "tumor=ill"]) == 2
+    assert "no study has the class tumor" in capsys.readouterr().err
+    assert main([*command, "--rename", "tumour=ill", "--rename", "normal=well"]) == 0
+    assert pd.read_csv(tmp_path / "out" / "leaderboard.csv").query("model == 'knn'")["accuracy"].min() > 0.8
+
+
+def test_bagging_and_boosting_wrap_a_bayesian_model():
+    members = {wrapper.__name__: wrapper(BLR(inference="map"), 3) for wrapper in (Bagged, Boosted)}
+    result = compare_models(made(), members, genes=5, cv=2, **QUIET)
+    assert result.problems.empty
+    assert list(result.leaderboard["n_genes"]) == [5, 5, 0]
+    assert result.leaderboard["accuracy"][:2].min() > 0.85

@@ -93,6 +93,7 @@ def test_dask_gives_the_same_numbers_though_a_worker_is_killed(start, expected, 
             "--nthreads=1",
             "--no-nanny",
             "--no-dashboard",
+            "--dashboard-address=127.0.0.1:0",
             f"--local-directory={tmp_path}",
         ]
         workers = [start("-m", "distributed.cli.dask_worker", address, *options) for _ in range(2)]

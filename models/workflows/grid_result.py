@@ -102,7 +102,7 @@ class Comparison:
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """Each method's ``difference`` from majority guessing and from the leader, with ``p`` and ``p_holm``."""
+        """Each method's ``difference`` from majority guessing and from the leader, with p-values."""
         return tables.paired_tests(self._honest, self.metric)
 
     @cached_property

@@ -302,7 +302,7 @@ def test_the_command_matches_two_files_classes_and_trains_on_each_to_test_the_ot
 
 
 def test_bagging_and_boosting_wrap_a_bayesian_model():
-    members = {wrapper.__name__: wrapper(BLR(inference="map"), 3) for wrapper in (Bagged, Boosted)}
+    members = {wrapper.__name__: wrapper(BLR(precision="prediction"), 3) for wrapper in (Bagged, Boosted)}
     result = compare_models(made(), members, genes=5, cv=2, **QUIET)
     assert result.problems.empty
     assert list(result.leaderboard["n_genes"]) == [5, 5, 0]

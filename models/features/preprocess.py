@@ -81,6 +81,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         reference = np.full(values.shape[1], np.nan)
         if self.transform_ == "counts":
             reference = transforms.reference_profile(values)
+        elif self.transform_ == "rank":
+            reference = transforms.rank_reference(values)
         elif self.transform_ == "dettling":
             reference = transforms.dettling_reference(values)
         self.offset_ = transforms.noise_level(values) if self.transform_ in ("log", "counts") else 0.0
@@ -167,7 +169,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             case "counts":
                 return transforms.log(transforms.depth_normalised(values, reference), self.offset_)
             case "rank":
-                return transforms.within_sample_ranks(values)
+                return transforms.within_sample_ranks(values, reference)
             case "dettling":
                 return transforms.dettling(values, reference)
         return values.copy()

@@ -6,6 +6,7 @@ from models.arrays import Floats
 from models.errors import InputError
 
 TRANSFORMS = ("auto", "none", "log", "counts", "rank", "dettling")
+WHOLE_SAMPLE = ("counts", "rank", "dettling")  # a gene's value depends on the sample's other genes
 
 _SAMPLED_VALUES = 40_000  # enough to read a data set's scale from
 _WHOLE_PROFILE = 200  # with fewer genes, a sample's total says more of its biology than of its depth
@@ -71,12 +72,31 @@ def depth_normalised(counts: Floats, reference: Floats) -> Floats:
     return counts / depth[:, None]
 
 
-def within_sample_ranks(values: Floats) -> Floats:
-    """Each value's rank in its sample, from 0 to 1."""
+def rank_reference(values: Floats) -> Floats:
+    """Each gene's usual place in a sample, from 1 up; NaN for a gene without values."""
+    seen = np.count_nonzero(~np.isnan(values), axis=0)
+    shares = _ranks(values) / (1 + np.count_nonzero(~np.isnan(values), axis=1, keepdims=True))
+    mean = np.where(seen > 0, np.nansum(shares, axis=0) / np.maximum(seen, 1), np.nan)
+    return _ranks(mean[None], "ordinal")[0]
+
+
+def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
+    """Each value's rank in its sample, from 0 to 1.
+
+    Absent genes keep their usual places, or a platform without the weak genes would lower every rank.
+    """
+    ranks = _ranks(np.where(np.isnan(reference), np.nan, values))
+    total = np.count_nonzero(~np.isnan(reference))
+    for row in ranks:
+        if 0 < (count := np.count_nonzero(present := ~np.isnan(row))) < total:
+            row[present] = np.interp(row[present], np.arange(1, count + 1), np.sort(reference[present]))
+    return ranks / (1 + total)
+
+
+def _ranks(values: Floats, ties: str = "average") -> Floats:
     from scipy.stats import rankdata
 
-    ranks: Floats = rankdata(values, axis=1, nan_policy="omit")
-    return ranks / (1 + np.count_nonzero(~np.isnan(values), axis=1, keepdims=True))
+    return np.asarray(rankdata(values, ties, axis=1, nan_policy="omit"), dtype=float)
 
 
 def dettling_reference(values: Floats) -> Floats:

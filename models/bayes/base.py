@@ -22,6 +22,7 @@ from models.bayes.settings import Settings, parameters
 from models.datasets import carried_symbols
 from models.errors import InputError, check_choice, examples
 from models.inference.posterior import Posterior
+from models.inference.responses import class_probabilities
 
 if TYPE_CHECKING:
     from models.literature import GenePrior
@@ -87,12 +88,21 @@ class BayesianClassifier(ClassifierMixin, Settings):
         raise NotImplementedError
 
     def pointwise_log_likelihood(self, draws: dict[str, Floats], y: Integers) -> Floats:
-        """(chain, draw, sample) for the training samples."""
+        """(chain, draw, sample) for the training samples, from the posterior's ``eta``."""
+        eta = draws["eta"] if self.response_ == "softmax" else draws["eta"][..., None, :]
+        own = class_probabilities(eta, self.link, draws.get("cutpoints"))[..., y, np.arange(len(y))]
+        return np.log(np.maximum(own, np.finfo(own.dtype).tiny))
+
+    def _gene_sizes(self) -> Floats:
+        """How far one standard deviation of each gene moves the log odds."""
         raise NotImplementedError
 
     def gene_weights(self) -> pd.Series:
         """How much of the prediction rests on each of the model's genes; the weights sum to 1."""
-        raise NotImplementedError
+        sizes = self._gene_sizes()
+        # Size alone would miss one gene that carries the model; its square alone, many that do so together.
+        weights = sum(part / (part.sum() or 1) for part in (sizes, sizes**2)) / 2
+        return pd.Series(weights, index=self.inputs_.genes)
 
     def contributions(self, X: Any) -> Floats:
         """(sample, class, gene): how far each gene moves each sample's log odds towards each class.

@@ -127,11 +127,6 @@ class LinearClassifier(BayesianClassifier):
         options = {"jobs": self._jobs, "progress": self.progress, "judged": full}
         return nuts(model, log_likelihood, chains=chains, draws=draws, rng=rng, **options)  # type: ignore[arg-type]
 
-    def pointwise_log_likelihood(self, draws: dict[str, Floats], y: Any) -> Floats:
-        eta = draws["eta"] if self.response_ == "softmax" else draws["eta"][..., None, :]
-        own = class_probabilities(eta, self.link, draws.get("cutpoints"))[..., y, np.arange(len(y))]
-        return np.log(np.maximum(own, np.finfo(own.dtype).tiny))
-
     def _pymc_model(self, training: Training) -> Any:
         from models.bayes.linear_pymc import linear_model
 
@@ -188,11 +183,8 @@ class LinearClassifier(BayesianClassifier):
             return beta, np.zeros_like(beta)
         return beta, self._background().mean(axis=0) @ self.arrays_["loadings"].T
 
-    def gene_weights(self) -> pd.Series:
-        sizes = np.abs(np.add(*self.mean_coefficients())).sum(axis=0)
-        # Size alone would miss one gene that carries the model; its square alone, many that do so together.
-        weights = sum(part / (part.sum() or 1) for part in (sizes, sizes**2)) / 2
-        return pd.Series(weights, index=self.inputs_.genes)
+    def _gene_sizes(self) -> Floats:
+        return np.asarray(np.abs(np.add(*self.mean_coefficients())).sum(axis=0))
 
     def contributions(self, X: Any) -> Floats:
         slopes = np.add(*self.mean_coefficients())

@@ -9,7 +9,7 @@ from models.inference.posterior import Posterior
 from models.inference.regression import Regression
 from models.inference.responses import class_probabilities
 
-_DENSITIES = {
+DENSITIES = {
     "logit": lambda x: expit(x) * expit(-x),
     "probit": lambda x: np.exp(-x * x / 2) / np.sqrt(2 * np.pi),
 }
@@ -23,7 +23,7 @@ def _log_likelihood(regression: Regression, eta: Floats, cutpoints: Floats) -> t
     if regression.response == "softmax":
         return np.log(own).sum(), np.eye(len(eta))[y].T - probabilities, cutpoints
     index = np.arange(len(cuts))[:, None]
-    by_cut = _DENSITIES[regression.link](eta - cuts[:, None]) * (1.0 * (y == index + 1) - (y == index)) / own
+    by_cut = DENSITIES[regression.link](eta - cuts[:, None]) * (1.0 * (y == index + 1) - (y == index)) / own
     return np.log(own).sum(), by_cut.sum(axis=0, keepdims=True), -by_cut.sum(axis=1)[: len(cutpoints)]
 
 

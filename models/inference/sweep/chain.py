@@ -8,7 +8,7 @@ from models.inference.sweep.kernel import advance
 from models.inference.sweep.state import (
     BINARY,
     FAR,
-    HYPER,
+    LARGEST_BLOCK,
     ORDERED,
     REFRESH,
     Scales,
@@ -19,7 +19,7 @@ from models.inference.sweep.state import (
 )
 from models.inference.sweep.target import association
 
-_FLIPS, _SWAPS, _HYPER_STEPS = 6, 24, 2
+_FLIPS, _SWAPS, _HYPER_STEPS = 4, 24, 1
 _SPARE_TICKETS = 5  # per gene; each gene also has one ticket of its own, so that none is ever ruled out
 _CALL_SIZE = 3e8  # matrix cells per compiled call: a fraction of a second, so that Ctrl-C is answered
 
@@ -76,7 +76,7 @@ def _start(target: Target, n_cuts: int, rng: np.random.Generator) -> State:
         coefficient=rng.uniform(-1, 1, (n_rows, len(target.columns))),
         log_spread=rng.normal(*target.log_spread_prior, size=1),
         cutpoints=np.sort(rng.normal(0, 2, n_cuts)),
-        scales=Scales(hyper, *np.zeros((3, n_genes))),
+        scales=Scales(hyper, *np.zeros((4, n_genes))),
         eta=np.zeros((n_rows, n_padded)),
         log_likelihood=np.zeros(1),
         sign=sign,
@@ -85,10 +85,10 @@ def _start(target: Target, n_cuts: int, rng: np.random.Generator) -> State:
         trial=np.zeros((n_rows, n_padded)),
         trial_raw=np.zeros(shape),
         trial_multiplier=np.ones(n_genes),
-        trial_scales=Scales(hyper.copy(), *np.zeros((3, n_genes))),
+        trial_scales=Scales(hyper.copy(), *np.zeros((4, n_genes))),
         change=np.zeros(n_genes, np.float32),
         shift=np.zeros(n_padded, np.float32),
-        tally=np.zeros((2, 2)),
+        tally=np.zeros((3, 2)),
     )
 
 
@@ -101,11 +101,11 @@ class Chain:
         self.state = _start(target, self.n_cuts, rng)
         n_genes, hyper_sd = len(target.genes), target.hyper_prior[:, 1]
         self.tuning = Tuning(
-            block=int(np.clip(n_genes // 16, 1, 64)),
+            block=int(np.clip(n_genes // 16, 1, LARGEST_BLOCK)),
             flips=_FLIPS if n_genes else 0,
             swaps=min(n_genes, _SWAPS + n_genes // 400),
             hyper_steps=_HYPER_STEPS if n_genes and hyper_sd.any() else 0,
-            hyper_step=hyper_sd / 2,
+            hyper_step=np.array([hyper_sd, hyper_sd]) / 2,
             width=6.0,
             **_urn(shares),
         )
@@ -133,18 +133,18 @@ class Chain:
         # The logistic's curvature at a sample is roughly 0.4 times the sample's log loss.
         curvature = np.clip(-0.4 * np.median(trace.log_likelihood) / max(len(target.y), 1), 0.01, 0.25)
         self.tuning = tuning._replace(
-            block=int(np.clip(block, 1, max(1, min(256, n_genes // 2)))),
-            flips=_FLIPS + int(visits.sum(axis=1).max() / 2) if n_genes else 0,
-            hyper_step=self._hyper_step(trace.hyper, rate[HYPER]),
+            block=int(np.clip(block, 1, max(1, min(16 * LARGEST_BLOCK, n_genes)))),
+            flips=_FLIPS + int(visits.sum(axis=1).max() / 3) if n_genes else 0,
+            hyper_step=self._hyper_step(trace.hyper, rate[:REFRESH, None]),
             width=float(2.4 / np.sqrt(curvature * (2.5 if target.probit else 1))),
             **_urn(shares),
         )
 
-    def _hyper_step(self, draws: Floats, rate: float) -> Floats:
+    def _hyper_step(self, draws: Floats, rate: Floats) -> Floats:
         """Steps in proportion to the draws' spread, of a size that brings acceptance towards 0.3."""
         step = self.tuning.hyper_step
         if not step.any():
             return step
         proportions = (step > 0) * np.sqrt(draws.var(axis=0) + step**2)
-        size = np.linalg.norm(step) * np.clip(np.sqrt(rate / 0.3), 0.4, 1.5)
-        return np.asarray(size * proportions / np.linalg.norm(proportions))
+        size = np.linalg.norm(step, axis=1, keepdims=True) * np.clip(np.sqrt(rate / 0.3), 0.4, 1.5)
+        return np.asarray(size * proportions / np.linalg.norm(proportions, axis=1, keepdims=True))

@@ -85,7 +85,7 @@ def stage_change(target: Target, state: State, row: int, new_multiplier: Floats)
 
 
 @compiled
-def refresh(target: Target, state: State, tuning: Tuning, rng: Generator, row: int) -> None:
+def refresh(target: Target, state: State, rng: Generator, row: int, block: int) -> None:
     """Redraw the inactive genes from their priors, a block for each likelihood evaluation.
 
     The proposal is the prior and the active set stays as it is, so only the likelihood enters.
@@ -107,8 +107,8 @@ def refresh(target: Target, state: State, tuning: Tuning, rng: Generator, row: i
     for gene in state.active[row, : state.n_active[row]]:
         new_raw[gene], new_multiplier[gene] = state.raw[row, gene], state.multiplier[row, gene]
     stage_change(target, state, row, new_multiplier)
-    for start in range(0, len(new_raw), tuning.block):
-        stop = start + tuning.block
+    for start in range(0, len(new_raw), block):
+        stop = start + block
         multiply(target.genes[start:stop], state.change[start:stop], state.shift)
         state.tally[REFRESH, 1] += 1
         if accept_shift(target, state, rng, row, 0.0, state.shift, 1.0, state.shift, 0.0):

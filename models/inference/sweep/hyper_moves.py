@@ -1,14 +1,15 @@
-"""The move on the total scale and the trusts."""
+"""The moves on the total scale and the trusts."""
 
 import math
 
 from numpy.random import Generator
 
+from models.arrays import Floats
 from models.distributions.compiled import compiled, exp, inlined, log
 from models.distributions.families import to_probabilities, to_quantiles
-from models.inference.sweep.gene_moves import draw_log_step, log_active_odds, stage_change
+from models.inference.sweep.gene_moves import log_active_odds, stage_change
 from models.inference.sweep.likelihood import accept_trial, add, copy, multiply
-from models.inference.sweep.state import HYPER, Scales, State, Target, Tuning
+from models.inference.sweep.state import FAR, HOLD, STRETCH, Scales, State, Target, Tuning
 
 # Keeps a scale's ratios to the threshold and the bound within double precision.
 _SMALLEST_SCALE = 1e-40
@@ -17,7 +18,7 @@ _SMALLEST_SCALE = 1e-40
 @compiled
 def derive_scales(target: Target, scales: Scales) -> None:
     """Fill in each gene's scale, and its chance of being inactive, from the hyperparameters."""
-    scale, below, log_inactive = scales.scale, scales.below, scales.log_inactive
+    scale, below, within, log_inactive = scales.scale, scales.below, scales.within, scales.log_inactive
     copy(target.log_weight, scale)
     for ranking in range(len(target.z)):
         add(target.z[ranking], scales.hyper[1 + ranking], scale)
@@ -31,11 +32,11 @@ def derive_scales(target: Target, scales: Scales) -> None:
     for gene in range(len(scale)):
         scale[gene] = max(scale[gene] * factor, _SMALLEST_SCALE)
     for gene in range(len(scale)):
-        below[gene], log_inactive[gene] = threshold / scale[gene], bound / scale[gene]
+        below[gene], within[gene] = threshold / scale[gene], bound / scale[gene]
     to_probabilities(family, below, shape)
-    to_probabilities(family, log_inactive, shape)
+    to_probabilities(family, within, shape)
     for gene in range(len(scale)):
-        log_inactive[gene] = log(below[gene] / log_inactive[gene])
+        log_inactive[gene] = log(below[gene] / within[gene])
 
 
 @inlined
@@ -48,13 +49,19 @@ def _log_hyperprior(target: Target, scales: Scales) -> float:
     return total
 
 
-@compiled
-def log_scales_prior(target: Target, state: State, scales: Scales) -> float:
-    """Log prior of the hyperparameters, the active values, and the other genes being inactive."""
+@inlined
+def log_all_inactive(scales: Scales) -> float:
+    """The log prior probability that a row has no active gene."""
     total = 0.0
     for gene in range(len(scales.log_inactive)):
         total += scales.log_inactive[gene]
-    total *= len(state.raw)
+    return total
+
+
+@compiled
+def log_scales_prior(target: Target, state: State, scales: Scales) -> float:
+    """Log prior of the hyperparameters, the active values, and the other genes being inactive."""
+    total = len(state.raw) * log_all_inactive(scales)
     for row in range(len(state.raw)):
         for gene in state.active[row, : state.n_active[row]]:
             total += log_active_odds(target, scales, row, gene, state.raw[row, gene])
@@ -62,21 +69,27 @@ def log_scales_prior(target: Target, state: State, scales: Scales) -> float:
 
 
 @compiled
-def _carry_quantiles(target: Target, state: State, row: int) -> None:
-    """Give each inactive gene, under the trial scales, the quantile below the threshold that it has now."""
+def _carry_quantiles(target: Target, state: State, row: int, mass: Floats, new_mass: Floats) -> None:
+    """Keep each gene's quantile within the lowest ``mass`` of its family, as the scales change."""
     raw, new_raw, family, shape = state.raw[row], state.trial_raw[row], target.family, target.shape
-    scale, below = state.scales.scale, state.scales.below
-    new_scale, new_below = state.trial_scales.scale, state.trial_scales.below
+    scale, new_scale = state.scales.scale, state.trial_scales.scale
     for gene in range(len(raw)):
         new_raw[gene] = abs(raw[gene]) / scale[gene]
     to_probabilities(family, new_raw, shape)
     for gene in range(len(raw)):
-        new_raw[gene] *= new_below[gene] / below[gene]
+        new_raw[gene] *= new_mass[gene] / mass[gene]
     to_quantiles(family, new_raw, shape)
     for gene in range(len(raw)):
         new_raw[gene] *= new_scale[gene] if raw[gene] > 0 else -new_scale[gene]
-    for gene in state.active[row, : state.n_active[row]]:
-        new_raw[gene] = raw[gene]
+
+
+@compiled
+def _propose(target: Target, state: State, tuning: Tuning, rng: Generator, move: int) -> None:
+    old, new = state.scales.hyper, state.trial_scales.hyper
+    for index in range(len(new)):
+        new[index] = old[index] + tuning.hyper_step[move, index] * rng.standard_normal()
+    derive_scales(target, state.trial_scales)
+    state.tally[move, 1] += 1
 
 
 @compiled
@@ -95,28 +108,28 @@ def _accept_scales(target: Target, state: State, rng: Generator, log_ratio: floa
     copy(new.hyper, old.hyper)
     copy(new.scale, old.scale)
     copy(new.below, old.below)
+    copy(new.within, old.within)
     copy(new.log_inactive, old.log_inactive)
     return True
 
 
 @compiled
-def move_hyperparameters(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
+def hold_active(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
     """A random walk that holds active genes at their values and inactive ones at their quantiles.
 
     Given every coefficient the hyperparameters could hardly move. In these coordinates an inactive
     gene contributes only its probability of being inactive.
     """
     old, new = state.scales, state.trial_scales
-    for index in range(len(new.hyper)):
-        new.hyper[index] = old.hyper[index] + tuning.hyper_step[index] * rng.standard_normal()
-    derive_scales(target, new)
-    state.tally[HYPER, 1] += 1
+    _propose(target, state, tuning, rng, HOLD)
     # Delayed acceptance: most proposals fail on the prior, before the likelihood costs anything.
     log_ratio = log_scales_prior(target, state, new) - log_scales_prior(target, state, old)
     if log_ratio > -rng.standard_exponential():
         for row in range(len(state.raw)):
-            _carry_quantiles(target, state, row)
-        state.tally[HYPER, 0] += _accept_scales(target, state, rng, 0.0)
+            _carry_quantiles(target, state, row, old.below, new.below)
+            for gene in state.active[row, : state.n_active[row]]:
+                state.trial_raw[row, gene] = state.raw[row, gene]
+        state.tally[HOLD, 0] += _accept_scales(target, state, rng, 0.0)
 
 
 @compiled
@@ -130,18 +143,20 @@ def list_active(target: Target, state: State) -> None:
 
 
 @compiled
-def stretch_genes(target: Target, state: State, rng: Generator) -> None:
-    """A random walk that holds every coefficient's ratio to its scale, which an unbounded prior ignores.
+def stretch_genes(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
+    """A random walk that holds every gene at its prior quantile, so the genes' prior drops out.
 
-    Under a light tail so many genes can be active that holding their values would freeze the scales.
+    It moves where so many genes are active that holding their values would freeze the scales.
     """
     old, new = state.scales, state.trial_scales
-    for index in range(len(new.hyper)):
-        new.hyper[index] = old.hyper[index] + target.hyper_prior[index, 1] * draw_log_step(target, rng)
-    derive_scales(target, new)
+    _propose(target, state, tuning, rng, STRETCH)
     for row in range(len(state.raw)):
-        raw, new_raw = state.raw[row], state.trial_raw[row]
-        for gene in range(len(raw)):
-            new_raw[gene] = raw[gene] * new.scale[gene] / old.scale[gene]
+        if target.bound < FAR:
+            _carry_quantiles(target, state, row, old.within, new.within)
+        else:  # without a bound, the same quantile is the same ratio to the scale
+            raw, new_raw = state.raw[row], state.trial_raw[row]
+            for gene in range(len(raw)):
+                new_raw[gene] = raw[gene] * new.scale[gene] / old.scale[gene]
     if _accept_scales(target, state, rng, _log_hyperprior(target, new) - _log_hyperprior(target, old)):
+        state.tally[STRETCH, 0] += 1
         list_active(target, state)

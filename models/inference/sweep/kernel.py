@@ -16,9 +16,10 @@ from models.inference.sweep import state as records
 from models.inference.sweep.gene_moves import birth, death, log_active_odds, polish, refresh, swap
 from models.inference.sweep.hyper_moves import (
     derive_scales,
+    hold_active,
     list_active,
+    log_all_inactive,
     log_scales_prior,
-    move_hyperparameters,
     stretch_genes,
 )
 from models.inference.sweep.likelihood import add, copy, focus, log_likelihood
@@ -30,7 +31,7 @@ from models.inference.sweep.normal_moves import (
     rescale_background,
     stretch_background,
 )
-from models.inference.sweep.state import ORDERED, SOFTMAX, State, Target, Trace, Tuning
+from models.inference.sweep.state import LARGEST_BLOCK, ORDERED, SOFTMAX, State, Target, Trace, Tuning
 
 # The cheap moves take turns this many times for each pass over all the genes.
 _PARTS = 8
@@ -55,11 +56,17 @@ def rebuild_caches(target: Target, state: State) -> None:
 
 @compiled
 def sweep(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
+    # Effort follows the number of active genes that the prior expects. That depends on the
+    # hyperparameters alone, which the moves that it governs leave as they are.
+    expected = min(-log_all_inactive(state.scales), len(target.genes))
+    block = max(1, min(LARGEST_BLOCK, int(tuning.block / (1 + expected))))
+    block -= block % 8 if block > 8 else 0
+    flips = tuning.flips + int(expected)
     for row in range(len(state.raw)):
         focus(target, state, row)
-        refresh(target, state, tuning, rng, row)
+        refresh(target, state, rng, row, block)
         for part in range(_PARTS):
-            for _ in range(tuning.flips):
+            for _ in range(flips):
                 if rng.random() < 0.5:
                     birth(target, state, tuning, rng, row)
                 else:
@@ -71,9 +78,8 @@ def sweep(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
             n_columns = len(target.columns) if part % 4 == 0 else target.first_background
             move_columns(target, state, tuning, rng, row, n_columns)
     for _ in range(tuning.hyper_steps):
-        move_hyperparameters(target, state, tuning, rng)
-        if target.power == 2:
-            stretch_genes(target, state, rng)
+        hold_active(target, state, tuning, rng)
+        stretch_genes(target, state, tuning, rng)
     if target.log_spread_prior[1] > 0:
         for _ in range(3):
             stretch_background(target, state, rng)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from models.arrays import Floats, Integers
 
 LANES = 16
+LARGEST_BLOCK = 256
 FAR = 1e100  # stands in for infinity wherever infinity would give NaN
 BINARY, SOFTMAX, ORDERED = range(3)
 RESPONSES = {"binary": BINARY, "softmax": SOFTMAX, "ordered": ORDERED}
-REFRESH, HYPER = range(2)  # the moves whose acceptance is counted
+HOLD, STRETCH, REFRESH = range(3)  # the moves whose acceptance is counted
 
 
 class Target(NamedTuple):
@@ -49,6 +50,7 @@ class Scales(NamedTuple):
     hyper: Floats
     scale: Floats
     below: Floats  # the family's CDF at the threshold
+    within: Floats  # the same at the bound
     log_inactive: Floats  # log prior probability of being inactive
 
 
@@ -80,11 +82,11 @@ class State(NamedTuple):
 class Tuning(NamedTuple):
     """Proposal settings: they change efficiency, never the target, and are fixed once tuning ends."""
 
-    block: int  # genes refreshed together
+    block: int  # genes refreshed together, when the prior expects none to be active
     flips: int  # births and deaths, and below swaps, in each part of a sweep
     swaps: int
     hyper_steps: int
-    hyper_step: Floats  # the sd of each hyperparameter's random walk
+    hyper_step: Floats  # (HOLD or STRETCH, hyperparameter): the sd of a random walk
     width: float  # of a proposed change in eta, as a Euclidean length
     urn: Integers  # (row, ticket): genes to propose, each as often as it has tickets
     log_chance: Floats  # (row, gene): log share of the tickets

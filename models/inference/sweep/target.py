@@ -52,7 +52,7 @@ def make_target(regression: Regression) -> Target:
         slab=float(min(prior.slab, FAR)),
         bound=float(bound),
         # About the smallest coefficient that the data can tell from zero.
-        threshold=float(min(5 / np.sqrt(n_samples + 16), bound / 2)),
+        threshold=float(min(8 / np.sqrt(n_samples + 16), bound / 2)),
         log_weight=np.log(prior.weight, dtype=float),
         z=prior.z,
         power=float(prior.power),

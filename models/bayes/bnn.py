@@ -10,6 +10,7 @@ z is the normal score of a gene's rank in the literature. The PyMC model is in `
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -29,6 +30,7 @@ from models.inference.responses import class_probabilities
 
 MOST_SAMPLED_WEIGHTS, MOST_WEIGHTS = 5_000, 100_000
 _WEIGHTS = ("input_weights", "output_weights", "hidden_bias", "gamma", "intercept", "cutpoints")
+_THINNING = (2, 8, 32)  # a run that has not converged is repeated, four times as long
 _PATH_DRAWS, _PATH_NODES = 100, 12
 
 
@@ -97,10 +99,7 @@ class BNN(BayesianClassifier):
         if self.method == "evidence":
             posterior = self._by_evidence(network, self.draws or (1000 if long else 400 * self.effort), rng)
         else:
-            from models.bayes.bnn_pymc import sample
-
-            draws = self.draws or (500 if long else 100)
-            posterior = sample(network, self, draws, rng)
+            posterior = self._by_gradient(network, self.draws or (500 if long else 100), rng)
         priors = {ranking.variable: ranking.trust for ranking in network.rankings}
         priors |= {"log_total": LOG_TOTAL} if "log_total" in posterior.draws else {}
         posterior.diagnostics["hyperpriors"] = {name: asdict(prior) for name, prior in priors.items()}
@@ -113,13 +112,54 @@ class BNN(BayesianClassifier):
         searches = (Evidence(network, self.error, rng) for _ in range(self.chains or 1))
         best = max(searches, key=lambda search: (search.settled, search.log_evidence))
         self.arrays_ |= {f"mode_{name}": values[0] for name, values in best.mode.items()}
-        draws = best.draws(count, rng)
-        eta = predictor(draws, network.X, network.covariates, best.mode)
-        draws["eta"] = eta if self.response_ == "softmax" else eta[:, 0]
-        draws = {name: values[None] for name, values in draws.items()}
-        return Posterior(
-            draws, self.pointwise_log_likelihood(draws, network.y).sum(axis=-1), best.diagnostics()
+        draws = {name: values[None] for name, values in best.draws(count, rng).items()}
+        return Posterior(draws, self._log_likelihood(network, draws), best.diagnostics())
+
+    def _by_gradient(self, network: Network, draws: int, rng: np.random.Generator) -> Posterior:
+        from models.bayes.bnn_pymc import network_density
+        from models.inference.gradient import advi, nuts
+
+        full, density = self.precision == "full", network_density(network, self.coords())
+        chains, log_likelihood = self.chains or (4 if full else 2), partial(self._log_likelihood, network)
+        if self.method == "advi":
+            return advi(
+                density, log_likelihood, draws=max(chains * draws, 1000), rng=rng, progress=self.progress
+            )
+        longest = max(1, self.max_sweeps // draws)
+        # Too few draws could never pass the rule, however far apart they were.
+        thinning = _THINNING if chains * draws >= 1000 else _THINNING[:1]
+        return nuts(
+            density,
+            log_likelihood,
+            chains=chains,
+            draws=draws,
+            rng=rng,
+            jobs=self._jobs,
+            progress=self.progress,
+            judged=full,
+            tune=(500 if full else 150) * self.effort,
+            thinning=tuple(
+                sorted({min(thin * self.effort, longest) for thin in (thinning if full else [1])})
+            ),
+            judge=self._judge,
         )
+
+    def _log_likelihood(self, network: Network, draws: Weights) -> Floats:
+        """(chain, draw). Adds the training samples' ``eta`` to the draws."""
+        eta = predictor(_weights(draws), network.X, network.covariates, self._mode())
+        eta = eta if self.response_ == "softmax" else eta[:, 0]
+        draws["eta"] = eta.reshape(*draws["hidden_bias"].shape[:2], *eta.shape[1:])
+        return np.asarray(self.pointwise_log_likelihood(draws, network.y).sum(axis=-1))
+
+    def _judge(self, posterior: Posterior) -> float:
+        """Swapping or negating hidden units changes the weights and nothing else, so all else is judged."""
+        draws = posterior.draws
+        eta = draws["eta"] if self.response_ == "softmax" else draws["eta"][..., None, :]
+        identified = {"predictions": class_probabilities(eta, self.link, draws.get("cutpoints"))}
+        identified |= {
+            name: draws[name] for name in draws if name not in (*_WEIGHTS, "eta") and draws[name].size
+        }
+        return Posterior(identified, posterior.log_likelihood, posterior.diagnostics).judge()
 
     def _add_notes(self, training: Training, diagnostics: dict[str, Any]) -> None:
         literature = training.literature
@@ -152,14 +192,14 @@ class BNN(BayesianClassifier):
         }
 
     def _class_probabilities(self, design: Design) -> Floats:
-        weights = _weights(self.posterior_)
+        weights = _weights(self.posterior_.draws)
         eta = predictor(weights, design.genes, design.covariates, self._mode())
         return class_probabilities(eta, self.link, weights.get("cutpoints"))
 
     def _gene_table(self, training: Training) -> pd.DataFrame:
         from models.bayes.bnn_table import gene_table
 
-        fitted = _weights(self.posterior_), self._mode(), self.posterior_
+        fitted = _weights(self.posterior_.draws), self._mode(), self.posterior_
         return gene_table(self._network(training), *fitted, self.class_names_, self._candidates)
 
     def _pymc_model(self, training: Training) -> Any:
@@ -180,7 +220,7 @@ class BNN(BayesianClassifier):
         """(row, sample, gene), over some of the draws."""
         if mode := self._mode():
             return np.asarray(slopes(mode, genes)[0])
-        weights = _weights(posterior)
+        weights = _weights(posterior.draws)
         count = len(weights["hidden_bias"])
         used = range(0, count, max(1, count // _PATH_DRAWS))
         each = (slopes({name: values[[draw]] for name, values in weights.items()}, genes)[0] for draw in used)
@@ -200,6 +240,6 @@ class BNN(BayesianClassifier):
         return np.asarray(moves[np.argsort(self.class_order_)].transpose(1, 0, 2))
 
 
-def _weights(posterior: Posterior) -> Weights:
+def _weights(draws: Weights) -> Weights:
     """With the chains end to end."""
-    return {name: np.concatenate(posterior.draws[name]) for name in _WEIGHTS if name in posterior.draws}
+    return {name: np.concatenate(draws[name]) for name in _WEIGHTS if name in draws}

@@ -21,7 +21,7 @@ ERRORS = ("cross-entropy", "squared")
 # Labels that are pure noise drive alpha to infinity, and separable ones do so to beta.
 ALPHA_LIMITS, BETA_LIMIT = (1e-2, 1e2), 100.0
 _FIRST_STEPS, _MOST_STEPS, _TOLERANCE = 10, 1000, 3e-3
-_FIRST_ALPHA = 0.03
+_FIRST_ALPHA = 0.05
 _TINY = 1e-200
 
 
@@ -65,7 +65,7 @@ class Evidence:
         self.log_relevance = network.log_tilt(self.trust)
         flat = rng.normal(0, self.sds / 2)
         # A strong prior at the start would switch the network off before it had found an interaction.
-        self.alpha = _FIRST_ALPHA
+        self.alpha = _FIRST_ALPHA * self.beta
         if network.response == "ordered":
             flat[network.places["cutpoints"]] = np.arange(network.n_classes - 1) + 1 - network.n_classes / 2
         self.point = self._at(flat)

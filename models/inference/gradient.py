@@ -1,5 +1,6 @@
 """NUTS and ADVI on a PyMC model."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -11,10 +12,15 @@ from pymc.model.transform.conditioning import change_value_transforms
 
 from models.arrays import Floats
 from models.distributions.gdp import GDP, size_with_tail
+from models.inference.density import Density
 from models.inference.posterior import Posterior
+from models.progress import progress_bar
+
+type Draws = dict[str, Floats]
 
 _NUTS_THINNING = (1, 4)  # a run that has not converged is repeated once, four times as long
-_ADVI_STEPS, _ADVI_WINDOW = 30_000, 2_000
+_ADVI_STAGES = ((0.03, 4_000), (0.01, 4_000), (0.002, 8_000))  # Adam's learning rate, and steps at it
+_ADVI_WINDOW = 2_000
 _PARETO_LIMIT = 0.7
 
 
@@ -63,13 +69,13 @@ def non_centred(model: pm.Model) -> pm.Model:
     return change_value_transforms(model, {variable: _NonCentred(variable.owner.op.name)})
 
 
-def _names(model: pm.Model) -> list[str]:
-    return [variable.name for variable in (*model.free_RVs, *model.deterministics)]
+def _density(model: pm.Model | Density) -> Density:
+    return model if isinstance(model, Density) else Density.of(model)
 
 
 def nuts(
-    model: pm.Model,
-    log_likelihood: Callable[[dict[str, Floats]], Floats],
+    model: pm.Model | Density,
+    log_likelihood: Callable[[Draws], Floats],
     *,
     chains: int,
     draws: int,
@@ -77,78 +83,101 @@ def nuts(
     jobs: int,
     progress: bool,
     judged: bool = True,
+    tune: int = 1000,
+    thinning: tuple[int, ...] = _NUTS_THINNING,
+    judge: Callable[[Posterior], float] = Posterior.judge,
 ) -> Posterior:
-    """Sample with nutpie."""
+    """Sample with nutpie, at each of ``thinning`` in turn until ``judge`` is content."""
     import nutpie
 
-    compiled = nutpie.compile_pymc_model(model)
-    for thin in _NUTS_THINNING:
+    density = _density(model)
+    for thin in thinning:
         trace = nutpie.sample(
-            compiled,
+            density.compiled,
             draws=draws * thin,
-            tune=1000,
+            tune=tune,
             chains=chains,
             cores=jobs,
             seed=int(rng.integers(2**31)),
             target_accept=0.9,
             save_warmup=False,
-            progress_bar=progress,
+            progress_bar=progress and sys.stderr.isatty(),
         )
-        kept = {name: trace.posterior[name].to_numpy()[:, ::thin].copy() for name in _names(model)}
+        kept = {name: trace.posterior[name].to_numpy()[:, ::thin].copy() for name in density.names}
         divergences = int(trace.sample_stats["diverging"].sum())
         diagnostics = {"method": "nuts", "converged": None, "problems": [], "divergences": divergences}
         posterior = Posterior(kept, log_likelihood(kept), diagnostics | {"sweeps": draws * thin})
-        if not judged or posterior.judge() <= 1:
+        if not judged or judge(posterior) <= 1:
             break
-    if divergences > 0.01 * chains * draws * thin:
+    if judged and divergences > 0.01 * chains * draws * thin:
         problems = [*posterior.diagnostics["problems"], f"{divergences} transitions diverged"]
         posterior.diagnostics |= {"converged": False, "problems": problems}
     return posterior
 
 
+def _maximise_elbo(density: Density, rng: np.random.Generator, progress: bool) -> tuple[Floats, Floats]:
+    """Adam on one-draw gradients. Returns the means and log sds, averaged at the end, and each step's ELBO."""
+    mean = density.start(rng) / 2
+    state, rates = np.array([mean, np.full(len(mean), -2.0)]), np.repeat(*zip(*_ADVI_STAGES, strict=True))
+    momentum, power, average = np.zeros((3, *state.shape))
+    elbo = np.full(len(rates), np.nan)
+    with progress_bar("ADVI", len(rates), show=progress) as bar:
+        for step, rate in enumerate(rates):
+            noise = rng.standard_normal(len(mean))
+            offset = np.exp(state[1]) * noise
+            value, gradient = density(state[0] + offset)
+            if np.isfinite(value):
+                elbo[step] = value - _log_normal(noise, state[1])
+                ascent = np.array([gradient, gradient * offset + 1])
+                momentum += 0.1 * (ascent - momentum)
+                power += max(0.002, 1 / (step + 1)) * (ascent**2 - power)
+                state += rate * momentum / (np.sqrt(power) + 1e-8)
+            if step >= len(rates) - _ADVI_WINDOW:
+                average += state / _ADVI_WINDOW
+            bar.update()
+    return average, elbo
+
+
+def _log_normal(noise: Floats, log_sd: Floats) -> float:
+    return float(-(noise @ noise + len(noise) * np.log(2 * np.pi)) / 2 - log_sd.sum())
+
+
 def advi(
-    model: pm.Model,
-    log_likelihood: Callable[[dict[str, Floats]], Floats],
+    model: pm.Model | Density,
+    log_likelihood: Callable[[Draws], Floats],
     *,
     draws: int,
     rng: np.random.Generator,
     progress: bool,
 ) -> Posterior:
-    """A mean-field approximation, with its own checks: a level ELBO, and Pareto k (Yao et al. 2018)."""
+    """A mean-field approximation, with its own checks: a level ELBO, and Pareto k (Yao et al. 2018).
+
+    It runs on the density that NUTS uses, since ``pm.ADVI`` would compile again for every fold.
+    """
     from arviz_stats.base import array_stats
 
-    with model:
-        fitting = pm.ADVI(random_seed=int(rng.integers(2**31)))
-        for rate, steps in ((0.02, _ADVI_STEPS // 3), (0.002, 2 * _ADVI_STEPS // 3)):
-            approximation = fitting.fit(
-                steps, obj_optimizer=pm.adam(learning_rate=rate), progressbar=progress
-            )
-    values, inputs = model.replace_rvs_by_values([model[name] for name in _names(model)]), model.value_vars
-    evaluate = model.compile_fn([model.logp(), *values], inputs=inputs, on_unused_input="ignore")
-    mean, sd = approximation.mean.eval(), approximation.std.eval()
-    rows, log_ratios = [], np.empty(draws)
+    density = _density(model)
+    (mean, log_sd), elbo = _maximise_elbo(density, rng, progress)
+    shapes = {name: value.shape for name, value in density.variables(mean).items()}
+    kept: Draws = {name: np.empty((1, draws, *shape), np.float32) for name, shape in shapes.items()}
+    log_ratios = np.empty(draws)
     for draw in range(draws):
         noise = rng.standard_normal(len(mean))
-        flat = mean + sd * noise
-        point = {
-            name: flat[place].reshape(shape) for name, place, shape, _ in approximation.ordering.values()
-        }
-        log_density, *row = evaluate(point)
-        log_ratios[draw] = log_density + noise @ noise / 2
-        rows.append([np.array(value, dtype=np.float32) for value in row])
-    kept = {
-        name: np.array(column)[None]
-        for name, column in zip(_names(model), zip(*rows, strict=True), strict=True)
-    }
+        point = mean + np.exp(log_sd) * noise
+        log_ratios[draw] = density(point)[0] - _log_normal(noise, log_sd)
+        for name, value in density.variables(point).items():
+            kept[name][0, draw] = value
 
-    # psislw takes log-likelihoods, whose negatives are its log ratios.
-    pareto_k = float(array_stats.psislw(-log_ratios)[1])
-    before, last = np.reshape(approximation.hist[-2 * _ADVI_WINDOW :], (2, -1))
-    level = bool(before.mean() - last.mean() < 0.1 + 4 * last.std() / np.sqrt(_ADVI_WINDOW / 2))
+    before, last = elbo[-2 * _ADVI_WINDOW :].reshape(2, -1)
+    level = bool(last.mean() - before.mean() < 0.1 + 4 * last.std() / np.sqrt(_ADVI_WINDOW / 2))
     problems = [] if level else ["the ELBO was still rising"]
+    if np.isfinite(log_ratios).all() and np.isfinite([before, last]).all():
+        # psislw takes log-likelihoods, whose negatives are its log ratios.
+        pareto_k = float(array_stats.psislw(-log_ratios)[1])
+    else:
+        pareto_k, problems = np.inf, ["the density was not finite at some of the approximation's draws"]
     if not pareto_k <= _PARETO_LIMIT:
         problems.append(f"Pareto k is {pareto_k:.2f}, above {_PARETO_LIMIT}, so the approximation is poor")
-    diagnostics = {"method": "advi", "converged": not problems, "problems": problems, "pareto_k": pareto_k}
-    return Posterior(
-        kept, log_likelihood(kept), diagnostics | {"elbo": -last.mean(), "elbo_converged": level}
-    )
+    diagnostics = {"method": "advi", "converged": not problems, "problems": problems, "variables": {}}
+    figures = {"pareto_k": pareto_k, "elbo": float(log_ratios.mean()), "elbo_converged": level}
+    return Posterior(kept, log_likelihood(kept), diagnostics | figures)

@@ -72,8 +72,16 @@ class Prepared:
         return pca.fit_transform(self.train), pca.transform(self.test)
 
 
-# Tasks arrive fold by fold, and tuning revisits a fold's five inner ones.
-prepared = lru_cache(maxsize=6)(Prepared)
+@lru_cache(maxsize=6)  # Tasks arrive fold by fold, and tuning revisits a fold's five inner ones.
+def recent_folds(key: str) -> list[Prepared]:
+    """A slot for a prepared fold. Keying on the matrix would keep joblib from freeing its shared memory."""
+    return []
+
+
+def prepared(matrix: Matrix, fold: Fold) -> Prepared:
+    if not (slot := recent_folds(fold.key)):
+        slot.append(Prepared(matrix, fold))
+    return slot[0]
 
 
 def rank_genes(

@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 
 from models.errors import InputError
 from models.progress import progress_bar
-from models.workflows.grid_fits import Result, prepared
+from models.workflows.grid_fits import Result, recent_folds
 from models.workflows.grid_studies import Matrix
 
 JOURNAL = "finished.jsonl"
@@ -49,7 +49,7 @@ class Runner(ExitStack):
         self._on_cluster: dict[str, Any] = {}
 
     def __enter__(self) -> Self:
-        self.callback(prepared.cache_clear)
+        self.callback(recent_folds.cache_clear)
         if self.scheduler:
             self._client = self.enter_context(closing(_connect(self.scheduler)))
         if self.folder:

@@ -1,7 +1,7 @@
 """What the Bayesian classifiers share: the scikit-learn contract around a posterior."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +16,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from models.arrays import Floats, Integers
 from models.bayes.fingerprints import fingerprints
-from models.bayes.inputs import Design, Inputs, split_covariates
+from models.bayes.inputs import Design, Inputs, NewSamples, split_covariates
 from models.bayes.labels import calls, model_order
+from models.bayes.matching import Matching, match_genes
 from models.bayes.settings import Settings, parameters
 from models.datasets import carried_symbols
 from models.errors import InputError, check_choice, examples
@@ -303,26 +304,49 @@ class BayesianClassifier(ClassifierMixin, Settings):
 
     # Prediction.
 
-    def design(self, X: Any, *, check: bool = True) -> Design:
-        """New samples as the model's inputs. ``check`` refuses data that the model cannot speak for."""
+    def matching(self, expression: pd.DataFrame, repeated: Sequence[str] = ()) -> Matching:
+        """How the columns of new data answer to the training genes."""
+
+        def symbols() -> tuple[dict[str, str], dict[str, str]]:
+            return carried_symbols(expression), dict(self.genes_[["gene", "symbol"]].to_numpy())
+
+        known = self.inputs_.preprocessor.table_.index
+        return match_genes(expression.columns, known, symbols=symbols, repeated=repeated)
+
+    def check_genes(self, present: pd.Index) -> None:
+        """Refuse data without the genes that carry the model."""
+        absent = ~self.inputs_.genes.isin(present)
+        if absent.any() and (lost := self.gene_weights()[absent]).sum() > MOST_WEIGHT_MISSING:
+            raise InputError(
+                f"the data lack {len(lost):,} of the model's genes, which hold {lost.sum():.0%} of its "
+                f"weight (at most {MOST_WEIGHT_MISSING:.0%} may be missing): "
+                f"{examples(lost.nlargest(6).index)}; the data's genes are named like {examples(present, 3)}"
+            )
+
+    def _new_samples(self, X: Any, check: bool) -> NewSamples:
         check_is_fitted(self)
         if not (self.by_name_ and _has_gene_names(X)):
             X = pd.DataFrame(self._validated(X, reset=False), columns=self.inputs_.preprocessor.table_.index)
         expression, columns = self.inputs_.split(X)
-        design = self.inputs_.design(expression, columns)
-        if check and (absent := ~self.inputs_.genes.isin(expression.columns)).any():
-            lost = self.gene_weights()[absent].sort_values(ascending=False)
-            if lost.sum() > MOST_WEIGHT_MISSING:
-                raise InputError(
-                    f"the data lack {len(lost):,} of the model's genes, which hold {lost.sum():.0%} of its "
-                    f"weight (at most {MOST_WEIGHT_MISSING:.0%} may be missing): {examples(lost.index)}"
-                )
-        if check and (strange := self.inputs_.preprocessor.off_scale(expression)).any():
-            raise InputError(
-                f"{strange.sum()} of {len(strange)} samples ({examples(expression.index[strange])}) are on another "
-                f"scale than the training data; give values like those, which then get: {self.inputs_.preprocessor.formula}"
+        names = pd.Index(getattr(X, "var_names", getattr(X, "columns", [])))
+        expression = self.matching(expression, names[names.duplicated()].tolist()).apply(expression)
+        if check:
+            self.check_genes(expression.columns)
+        return self.inputs_.prepare(expression, columns, check=check)
+
+    def design(self, X: Any, *, check: bool = True) -> Design:
+        """New samples as the model's inputs. ``check`` refuses data that the model cannot speak for."""
+        if isinstance(X, Design):
+            return X
+        new = self._new_samples(X, check)
+        lost = new.gaps @ self.gene_weights().to_numpy() if check and new.gaps.any() else np.zeros(0)
+        if (lame := lost > MOST_WEIGHT_MISSING).any():
+            warnings.warn(
+                f"{examples(new.names[lame])}: genes that hold over {MOST_WEIGHT_MISSING:.0%} of the model's "
+                "weight have no value, so the probabilities rest on training averages",
+                stacklevel=2,
             )
-        return design
+        return new.design
 
     def probability_draws(self, X: Any, *, check: bool = True) -> Iterator[Floats]:
         """Posterior draws (draw, sample, class) for a few hundred samples at a time."""

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from models.arrays import Floats, Integers
+from models.arrays import Flags, Floats, Integers
+from models.bayes.fingerprints import sketches
 from models.datasets import as_frame
 from models.errors import InputError, examples
 from models.features.covariates import Covariate
@@ -21,6 +22,16 @@ class Design:
 
     genes: Floats
     covariates: Floats
+
+
+@dataclass(frozen=True)
+class NewSamples:
+    """Samples to predict: their design, and what the model could not be given."""
+
+    names: pd.Index
+    design: Design
+    profile: Floats  # all the preprocessor's kept genes, standardised
+    gaps: Flags  # (sample, gene of the model)
 
 
 def split_covariates(X: Any, names: Sequence[str]) -> tuple[pd.DataFrame, list[pd.Series]]:
@@ -36,17 +47,20 @@ class Inputs:
     """Every step before the model, as fitted on the training samples.
 
     ``chosen`` are the positions, among the preprocessor's kept genes, of those that the model uses.
+    ``sketches`` identify the training samples by those genes.
     """
 
     preprocessor: Preprocessor
     covariates: list[Covariate]
     chosen: Integers
+    sketches: Floats
 
     @classmethod
     def fit(cls, expression: pd.DataFrame, columns: list[pd.Series], transform: str) -> tuple[Self, Design]:
         preprocessor = Preprocessor(transform)
         genes = preprocessor.fit_transform(expression)
-        inputs = cls(preprocessor, [Covariate.fit(column) for column in columns], np.arange(genes.shape[1]))
+        covariates = [Covariate.fit(column) for column in columns]
+        inputs = cls(preprocessor, covariates, np.arange(genes.shape[1]), sketches(genes))
         return inputs, Design(genes, inputs._encode(columns, len(genes)))
 
     @property
@@ -63,7 +77,8 @@ class Inputs:
         return [column for covariate in self.covariates for column in covariate.columns]
 
     def narrowed(self, design: Design, keep: Integers) -> tuple[Self, Design]:
-        return replace(self, chosen=self.chosen[keep]), replace(design, genes=design.genes[:, keep])
+        genes = design.genes[:, keep]
+        return replace(self, chosen=self.chosen[keep], sketches=sketches(genes)), replace(design, genes=genes)
 
     def selection(self, design: Design, y: Integers, genes: int | Sequence[str], method: str) -> Integers:
         """The positions of the named genes, or of the best so many by a selector."""
@@ -85,9 +100,12 @@ class Inputs:
     def split(self, X: Any) -> tuple[pd.DataFrame, list[pd.Series]]:
         return split_covariates(X, [covariate.name for covariate in self.covariates])
 
-    def design(self, expression: pd.DataFrame, columns: list[pd.Series]) -> Design:
-        genes = self.preprocessor.transform(expression)[:, self.chosen]
-        return Design(genes, self._encode(columns, len(genes)))
+    def prepare(self, expression: pd.DataFrame, columns: list[pd.Series], *, check: bool) -> NewSamples:
+        profile = self.preprocessor.standardised(expression, check=check)
+        gaps = np.isnan(profile)
+        profile[gaps] = 0
+        design = Design(profile[:, self.chosen], self._encode(columns, len(profile)))
+        return NewSamples(expression.index, design, profile, gaps[:, self.chosen])
 
     def _encode(self, columns: list[pd.Series], n_samples: int) -> Floats:
         return np.hstack([np.empty((n_samples, 0)), *map(Covariate.encode, self.covariates, columns)])

@@ -21,7 +21,7 @@ from models.inference.posterior import Posterior
 FORMAT_VERSION = 1
 _ENGINE = "h5netcdf"
 _MODEL_FACTS = ("name_", "response_", "notes_", "rankings_", "by_name_", "n_features_in_")
-_PREPROCESSOR_FACTS = ("transform_", "offset_", "spread_range_", "notes_")
+_PREPROCESSOR_FACTS = ("transform_", "offset_", "scale_ranges_", "notes_")
 
 
 def _dataset(
@@ -48,7 +48,11 @@ def to_tree(model: Any) -> xr.DataTree:
     """The posterior under ArviZ's names, and in further groups all else that prediction needs."""
     posterior, preprocessor, y = model.posterior_, model.inputs_.preprocessor, model.training_.y
     pointwise = model.pointwise_log_likelihood(posterior.draws, y).astype(np.float32)
-    fitted = model.arrays_ | {"chosen": model.inputs_.chosen, "fingerprints": model.fingerprints_}
+    fitted = model.arrays_ | {
+        "chosen": model.inputs_.chosen,
+        "sketches": model.inputs_.sketches,
+        "fingerprints": model.fingerprints_,
+    }
     groups = {
         "posterior": _dataset(model, posterior.draws, ("chain", "draw")),
         "sample_stats": _dataset(
@@ -56,7 +60,9 @@ def to_tree(model: Any) -> xr.DataTree:
         ),
         "log_likelihood": _dataset(model, {"y": pointwise}, ("chain", "draw"), y=("sample",)),
         "observed_data": _dataset(model, {"y": y}, (), y=("sample",)),
-        "fitted": _dataset(model, fitted, (), chosen=("gene",), fingerprints=("sample", "pair")),
+        "fitted": _dataset(
+            model, fitted, (), chosen=("gene",), sketches=("sample", "sum"), fingerprints=("sample", "pair")
+        ),
         "preprocessing": _columns(preprocessor.table_.rename_axis("name").reset_index(), "input"),
         "genes": _columns(model.genes_, "row"),
     }
@@ -122,7 +128,7 @@ def _from_tree(tree: xr.DataTree) -> Any:
         classes_=np.array(facts["classes"], dtype=object if isinstance(facts["classes"][0], str) else None),
         class_order_=np.array(facts["class_order"]),
         samples_=pd.Index(tree["observed_data/sample"].to_numpy()),
-        inputs_=Inputs(preprocessor, covariates, arrays.pop("chosen")),
+        inputs_=Inputs(preprocessor, covariates, arrays.pop("chosen"), arrays.pop("sketches")),
         fingerprints_=arrays.pop("fingerprints"),
         arrays_=arrays,
         posterior_=Posterior(

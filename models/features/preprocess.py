@@ -9,12 +9,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from models.arrays import Flags, Floats
 from models.datasets import as_frame
 from models.errors import InputError, check_choice, examples
-from models.features import transforms
+from models.features import scale, transforms
 
 # A new value counts as no more extreme than this many sds, or than the most extreme training value.
 CLIP = 4.0
-_PROFILE_GENES = 50  # fewer cannot show that a sample is on another scale
-_SCALE_TOLERANCE = 3.0
+_SCALE_GENES = 1000  # enough to read the training samples' level and spread from
 
 _FORMULAS = {
     "none": "no transform",
@@ -87,7 +86,6 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             reference = transforms.dettling_reference(values)
         self.offset_ = transforms.noise_level(values) if self.transform_ in ("log", "counts") else 0.0
         centred = self._transformed(values, reference)
-        spreads = _row_spreads(centred)
 
         missing = np.isnan(centred)
         observed = len(X) - missing.sum(axis=0)
@@ -104,11 +102,18 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
         columns = {"kept": kept, "mean": mean, "sd": sd, "limit": limit, "reference": reference}
         self.table_ = pd.DataFrame(columns, index=X.columns)
-        self.spread_range_ = (float(spreads.min()), float(spreads.max()))
+        some = np.flatnonzero(kept)[:: max(1, kept.sum() // _SCALE_GENES)]
+        deviations = np.where(missing[:, some], np.nan, centred[:, some])
+        self.scale_ranges_ = [
+            [float(row.min()), float(row.max())]
+            for row in scale.level_and_spread(deviations, mean[some], sd[some])
+        ]
         self.notes_ = [f"Transform: {self.formula} ({why})."]
+        filtered = np.isnan(reference) & (self.transform_ == "dettling")
         counts = {
             "{:,} constant genes were left out.": np.sum(~kept & ~empty),
-            "{:,} genes were left out: filtered, or missing in over half the samples.": empty.sum(),
+            "{:,} genes were left out by the filter.": filtered.sum(),
+            "{:,} genes were left out: they are missing in over half the samples.": np.sum(empty & ~filtered),
             "{:,} missing values were filled with their gene's mean.": np.sum((len(X) - observed)[kept]),
         }
         self.notes_ += [note.format(count) for note, count in counts.items() if count]
@@ -132,34 +137,91 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Floats:
         """The kept genes, matched by name; a missing gene or value becomes the training mean."""
-        z, limit = self._unclipped(X)[0], self.kept("limit")
-        return self._finish(np.nan_to_num(np.clip(z, -limit, limit, out=z), copy=False).astype(np.float32))
+        return self._finish(np.nan_to_num(self.standardised(X, check=False), copy=False))
+
+    def standardised(self, X: Any, *, check: bool) -> Floats:
+        """The kept genes as clipped z-scores, NaN where missing. ``check`` refuses data on another scale."""
+        X = self._aligned(as_frame(X))
+        values = _finite_values(X)
+        z = self._deviations(values)
+        if check:
+            self._check_profile(values, X.index)
+            if (strange := self._off_scale(values, z)).any():
+                raise InputError(
+                    f"{examples(X.index[strange])}: on another scale than the training data, which were "
+                    f"{self._usual_values()}; supply values in the same units, or leave those samples out"
+                )
+        z /= self.kept("sd")
+        limit = self.kept("limit")
+        return np.clip(z, -limit, limit, out=z).astype(np.float32)
 
     def off_scale(self, X: Any) -> Flags:
         """Which samples are on another scale than the training data, such as raw values for logged ones."""
-        z, spreads = self._unclipped(X)
-        observed = np.count_nonzero(~np.isnan(z), axis=1)
-        shifted = np.count_nonzero(np.abs(z) > _SCALE_TOLERANCE, axis=1) > observed / 2
-        narrowest, widest = self.spread_range_
-        stretched = (spreads < narrowest / _SCALE_TOLERANCE) | (spreads > widest * _SCALE_TOLERANCE)
-        far = np.count_nonzero(np.abs(z) > 5 * _SCALE_TOLERANCE, axis=1) > observed / 2
-        return np.asarray(np.where(observed >= _PROFILE_GENES, shifted | stretched, far))
+        values = _finite_values(self._aligned(as_frame(X)))
+        return self._off_scale(values, self._deviations(values))
+
+    def restandardised(self, X: Any) -> Self:
+        """A copy that takes each gene's mean and sd, and the choice of log, from a whole new study."""
+        own_choice = self.transform_ if self.transform_ in ("rank", "dettling") else "auto"
+        fitted = type(self)(own_choice).fit(self._aligned(as_frame(X)))
+        usable = fitted.table_["kept"]
+        fitted.table_ = self.table_.assign(
+            mean=fitted.table_["mean"].where(usable),
+            sd=fitted.table_["sd"].where(usable),
+            reference=fitted.table_["reference"],
+        )
+        return fitted
 
     def _column(self, name: str) -> Any:
         return self.table_[name].to_numpy()
 
-    def _unclipped(self, X: Any) -> tuple[Floats, Floats]:
-        """Standardised values with their gaps, and each sample's spread across genes."""
-        X = as_frame(X)
-        if not X.columns.equals(self.table_.index):
-            if len(self.table_) and not X.columns.isin(self.table_.index).any():
-                raise InputError(
-                    f"the data have none of the model's genes: they have {examples(X.columns)}, "
-                    f"and the model has {examples(self.table_.index)}"
-                )
-            X = X.reindex(columns=self.table_.index)
-        values = self._transformed(_finite_values(X), self._column("reference"))
-        return (values[:, self._column("kept")] - self.kept("mean")) / self.kept("sd"), _row_spreads(values)
+    def _aligned(self, X: pd.DataFrame) -> pd.DataFrame:
+        if X.columns.equals(self.table_.index):
+            return X
+        if len(self.table_) and not X.columns.isin(self.table_.index).any():
+            raise InputError(
+                f"the data have none of the model's genes: they have {examples(X.columns)}, "
+                f"and the model has {examples(self.table_.index)}"
+            )
+        return X.reindex(columns=self.table_.index)
+
+    def _deviations(self, values: Floats) -> Floats:
+        """The kept genes, transformed, less their training means."""
+        deviations: Floats = self._transformed(values, self._column("reference"))[:, self._column("kept")]
+        deviations -= self.kept("mean")
+        return deviations
+
+    def _check_profile(self, values: Floats, samples: pd.Index) -> None:
+        """A handful of genes cannot be normalised as a whole sample was."""
+        used = ~np.isnan(self._column("reference"))
+        needed = min(transforms.WHOLE_PROFILE, used.sum() // 2)
+        present = np.count_nonzero(~np.isnan(values[:, used]), axis=1)
+        if (few := present < needed).any():
+            raise InputError(
+                f"{examples(samples[few])}: the {self.transform_} transform normalises a sample by "
+                f"{used.sum():,} genes and needs at least {needed} of them, but there are {present.min()}; "
+                "supply whole profiles"
+            )
+
+    def _off_scale(self, values: Floats, deviations: Floats) -> Flags:
+        mean, sd = self.kept("mean"), self.kept("sd")
+        if self.transform_ == "rank" or not len(mean):
+            return np.zeros(len(values), dtype=bool)
+        if self.transform_ not in ("log", "counts"):
+            leeway = scale.TOLERANCE * np.sqrt(np.mean(sd**2))
+            return scale.outside(deviations, mean, sd, self.scale_ranges_, leeway)
+        logged = scale.look_logged(values, 2 ** self._column("mean") - self.offset_)
+        if self.transform_ == "counts":
+            logged |= np.any(values < 0, axis=1)
+        return logged | scale.outside(deviations, mean, sd, self.scale_ranges_, np.log2(scale.TOLERANCE))
+
+    def _usual_values(self) -> str:
+        if self.transform_ == "dettling":
+            return "raw Affymetrix intensities"
+        means = np.quantile(self.kept("mean"), [0.05, 0.95])
+        low, high = means if self.transform_ == "none" else np.maximum(2**means - self.offset_, 0)
+        kind = {"none": "used as they were", "log": "unlogged", "counts": "unlogged counts"}[self.transform_]
+        return f"{kind}, with most genes averaging {low:.4g} to {high:.5g}"
 
     def _transformed(self, values: Floats, reference: Floats) -> Floats:
         """Always a new array."""
@@ -176,9 +238,3 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def _finish(self, z: Floats) -> Floats:
         return z if self.standardise else (z * self.kept("sd") + self.kept("mean")).astype(np.float32)
-
-
-def _row_spreads(values: Floats) -> Floats:
-    """Each sample's sd across a few thousand evenly spaced genes."""
-    some = np.ma.masked_invalid(values[:, :: max(1, values.shape[1] // 2000)])
-    return np.asarray(some.std(axis=1).filled(0)) if some.size else np.zeros(len(values))

@@ -9,8 +9,8 @@ TRANSFORMS = ("auto", "none", "log", "counts", "rank", "dettling")
 WHOLE_SAMPLE = ("counts", "rank", "dettling")  # a gene's value depends on the sample's other genes
 
 _SAMPLED_VALUES = 40_000  # enough to read a data set's scale from
-_WHOLE_PROFILE = 200  # with fewer genes, a sample's total says more of its biology than of its depth
-_LARGEST_LOG = 32  # no measurement reaches 2 ** 32
+WHOLE_PROFILE = 200  # with fewer genes, a sample's total says more of its biology than of its depth
+LARGEST_LOG = 32  # no measurement reaches 2 ** 32
 _DETTLING_RANGE = (100, 16_000)
 
 
@@ -27,11 +27,11 @@ def choose(values: Floats) -> tuple[str, str]:
         return "none", "there are no values"
     low, middle, high = np.quantile(some, [0.01, 0.5, 0.99])
     largest = np.nanmax(values)
-    if largest <= _LARGEST_LOG:
+    if largest <= LARGEST_LOG:
         return "none", f"the largest value is {largest:.3g}, so the data look logged already"
     if middle < 0 or high - middle <= 2 * (middle - low):
         return "none", "the values lack the long upper tail of raw measurements"
-    if values.shape[1] >= _WHOLE_PROFILE and np.nanmin(values) >= 0:
+    if values.shape[1] >= WHOLE_PROFILE and np.nanmin(values) >= 0:
         zeros, whole, totals = np.mean(some == 0), np.all(some == np.rint(some)), np.nansum(values, axis=1)
         if zeros > (0 if whole else 0.01):
             return "counts", f"no value is negative and {zeros:.1%} are zero, as in sequencing data"

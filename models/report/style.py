@@ -1,5 +1,6 @@
 """The look that all plots share."""
 
+import io
 from typing import Any
 
 from cycler import cycler
@@ -19,11 +20,20 @@ GREY = "#666666"
 MARKERS = "os^Dv<>P"
 
 
+class Plot(Figure):
+    """A figure that shows itself in a notebook, which a plain one does only once pyplot is loaded."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png")
+        return buffer.getvalue()
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, *, width: float = 4.8, height: float = 3.6, **sharing: Any
 ) -> tuple[Figure, Any]:
     """A figure and its axes, outside pyplot so that nothing global changes. Sizes are inches in all."""
-    figure = Figure(figsize=(width, height), layout="constrained")
+    figure = Plot(figsize=(width, height), layout="constrained")
     axes = figure.subplots(rows, columns, **sharing)
     for panel in figure.axes:
         panel.set_prop_cycle(cycler(color=[*COLOURS, GREY]))

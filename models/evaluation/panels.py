@@ -1,0 +1,36 @@
+"""How few genes are enough: held-out loss against the size of the panel."""
+
+from typing import Any
+
+import pandas as pd
+
+from models.arrays import Floats
+from models.evaluation.crossval import CrossValidation
+from models.evaluation.metrics import paired_difference, point_estimate
+
+SIZES = (1, 2, 3, 5, 10, 20)
+TOLERANCE = 0.01  # of log loss: twice the Monte Carlo error that cross-validation allows
+
+
+def panel_curve(validation: CrossValidation, estimator: Any, whole: pd.DataFrame) -> pd.DataFrame:
+    """For each size: the log loss, its excess over the predictions ``whole``, and whether to recommend it.
+
+    Every fold chooses its own panels. The smallest size whose excess is within the tolerance is recommended.
+    """
+
+    def work(fold: int) -> list[Floats]:
+        table = validation.fit(estimator, fold, panel=max(SIZES)).genes_
+        best = table.loc[table["in_panel"], "gene"].unique().tolist()
+        refits = (validation.fit(estimator, fold, genes=best[:size], panel=None, effort=3) for size in SIZES)
+        return [validation.test(model, fold)[0] for model in refits]
+
+    rows = []
+    for size, probabilities in zip(
+        SIZES, zip(*validation.each_fold(work, "panels"), strict=True), strict=True
+    ):
+        table = validation.table(probabilities)
+        excess = paired_difference(table, whole, "log_loss", groups=validation.units)
+        rows.append((size, point_estimate(table, "log_loss"), *excess))
+    curve = pd.DataFrame(rows, columns=["genes", "log_loss", "excess", "lower", "upper"])
+    enough = curve["excess"] <= TOLERANCE
+    return curve.assign(recommended=enough & (enough.cumsum() == 1))

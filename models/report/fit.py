@@ -1,0 +1,152 @@
+"""The report of an analysis."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from models.errors import examples
+from models.report import checks, gene_plots, sample_plots
+from models.report.findings import trust_summary
+from models.report.page import cell, render
+from models.report.performance import performance, with_interval
+from models.report.roc import plot_roc
+from models.report.roles import MODEL, PLAIN
+
+_LISTED_GENES = 25
+_SEARCHABLE_GENES = 30_000
+_GENE_COLUMNS = {
+    "symbol": "symbol",
+    "gene": "identifier",
+    "class": "class",
+    "in_panel": "in panel",
+    "p_active": "P(active)",
+    "p_active_prior": "prior P(active)",
+    "bayes_factor": "Bayes factor",
+    "mean": "mean",
+    "relevance": "relevance",
+    "lower": "2.5%",
+    "upper": "97.5%",
+    "literature_score": "literature score",
+}
+
+
+def available_plots(analysis: Any) -> dict[str, Callable[[], Figure]]:
+    """By name, a function that draws each plot that suits the analysis."""
+    study, model = analysis.study, analysis.model
+    transform = "auto" if model is None else model.inputs_.preprocessor.transform_
+    plots: dict[str, Callable[[], Figure]] = {
+        "samples": partial(sample_plots.plot_samples, study.data.X, study.y, transform)
+    }
+    if tables := {
+        analysis.name_of(role): analysis.held_out[role].predictions
+        for role in (MODEL, PLAIN)
+        if role in analysis.held_out
+    }:
+        plots["roc"] = partial(plot_roc, tables, study.positive)
+        plots["calibration"] = partial(sample_plots.plot_calibration, tables, study.positive)
+    if analysis.panel_curve is not None:
+        plots["panel-curve"] = partial(sample_plots.plot_panel_curve, analysis.panel_curve)
+    if model is None:
+        return plots
+    if len(model.genes_):
+        plots["forest"] = partial(gene_plots.plot_forest, model)
+        if analysis.plain is not None:
+            plots["literature"] = partial(
+                gene_plots.plot_literature, {analysis.name: model, analysis.name_of(PLAIN): analysis.plain}
+            )
+    if trust_summary(model):
+        plots["trust"] = partial(gene_plots.plot_trust, model)
+    if model.method in ("sweep", "nuts"):
+        plots["trace"] = partial(checks.plot_trace, model)
+    if model.method in ("sweep", "nuts", "advi"):
+        plots |= {
+            f"{group}-predictive": partial(checks.plot_predictive, model, group)
+            for group in ("prior", "posterior")
+        }
+    return plots
+
+
+def save_vector(figure: Figure, path: Path) -> None:
+    """Save with every point as a vector, including those that the page draws as pixels."""
+    for panel in figure.axes:
+        for line in panel.lines:
+            line.set_rasterized(False)
+    path.parent.mkdir(exist_ok=True)
+    figure.savefig(path)
+
+
+def _gene_section(analysis: Any) -> dict[str, Any]:
+    table = analysis.model.genes_.head(_SEARCHABLE_GENES).filter(_GENE_COLUMNS).rename(columns=_GENE_COLUMNS)
+    if "in panel" in table:
+        table["in panel"] = table["in panel"].map({True: "yes", False: ""})
+    groups = analysis.groups
+    groups = groups[groups["genes"].map(len) > 1].head(10)
+    shown = {
+        "genes": groups["symbols"].map(partial(examples, limit=12)),
+        "size": groups["genes"].map(len),
+        "P(at least one active)": groups["p_any_active"],
+        "by the prior": groups["p_any_active_prior"],
+    }
+    return {
+        "top": table.head(_LISTED_GENES),
+        "searchable": list(zip(*(map(cell, table[name].tolist()) for name in table), strict=True)),
+        "total": len(analysis.model.genes_),
+        "groups": groups.filter(["class"]).assign(**shown),
+        "has_background": "background" in analysis.model.posterior_.draws,
+    }
+
+
+def _differences(analysis: Any) -> pd.DataFrame:
+    table = analysis.differences
+    rows = [
+        (
+            analysis.name_of(role),
+            *(with_interval(table.loc[role, metric], 3) for metric in ("log_loss", "accuracy")),
+        )
+        for role in table.index.unique("against")
+    ]
+    return pd.DataFrame(
+        rows,
+        columns=[f"{analysis.name} minus", "log loss (below 0 is better)", "accuracy (above 0 is better)"],
+    )
+
+
+def render_report(analysis: Any, plots: dict[str, Figure], command: str | None) -> str:
+    study, model, summary = analysis.study, analysis.model, analysis.summary()
+    tested = bool(analysis.held_out)
+    variables = pd.DataFrame(
+        {} if model is None else model.diagnostics_.get("variables", {}), index=["r_hat", "ess_bulk"]
+    ).T
+    return render(
+        "fit.html",
+        title=f"{analysis.name} on {study.data.name}",
+        analysis=analysis,
+        warnings=analysis.warnings,
+        answers=analysis.answers,
+        plots=plots,
+        performance=tested
+        and performance(
+            analysis.predictions,
+            study.positive,
+            study.units,
+            analysis.settings["prevalence"],
+            analysis.metrics,
+        ),
+        differences=_differences(analysis) if tested else None,
+        held_out_loss=analysis.metrics[analysis.name].loc["log_loss", "estimate"] if tested else None,
+        genes=None if model is None else _gene_section(analysis),
+        diagnostics=pd.DataFrame(
+            {
+                "variable": variables.index,
+                "R-hat": variables["r_hat"].map("{:.3f}".format),
+                "bulk ESS": variables["ess_bulk"],
+            }
+        ),
+        command=command,
+        settings=summary["settings"],
+        versions=summary["versions"],
+    )

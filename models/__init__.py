@@ -24,6 +24,7 @@ _HOMES = {
     "BNN": "bayes.bnn",
     "load": "bayes.storage",
     "analyse": "workflows.analysis",
+    "predict_samples": "workflows.predict",
     "compare_models": "workflows.compare",
 }
 

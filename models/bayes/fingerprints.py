@@ -24,7 +24,7 @@ def fingerprints(standardised: Floats) -> Integers:
 
 
 def sketches(genes: Floats) -> Floats:
-    """(sample, 4): fixed weighted sums of the model's genes, for data with too few genes for a fingerprint."""
+    """(sample, 4): fixed weighted sums of the model's genes, where a fingerprint has too few."""
     weights = np.cos(np.outer(np.arange(1.0, genes.shape[1] + 1) ** 2, np.arange(1, _SKETCH_SIZE + 1)))
     return np.asarray(genes @ (weights * np.sqrt(2 / max(genes.shape[1], 1))).astype(np.float32))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -10,7 +10,13 @@ import pandas as pd
 from models.errors import examples
 
 _PROBE_SUFFIX = re.compile(r"(\.[A-Z])?\.AT$")
+_ACCESSION_PROBE = re.compile(r"([A-Z]{1,2}\d{5,6})\.(?:.*\.)?AT")
 _VERSIONED = re.compile(r"(ENS[A-Z]*\d{11}|[NX][MR]\.\d{6,9})(?:\.\d+)?")
+
+
+def listing(names: Iterable[object], limit: int = 5) -> str:
+    """A few names, to end a sentence."""
+    return examples(names, limit).removesuffix(".") + "."
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,7 @@ class Matching:
     renamed: dict[str, str] = field(default_factory=dict)
     set_aside: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    other_platform: bool = False  # most matches are through symbols
 
     def apply(self, expression: pd.DataFrame) -> pd.DataFrame:
         expression = expression.drop(columns=self.set_aside) if self.set_aside else expression
@@ -41,24 +48,25 @@ def match_genes(
     if given.equals(known):
         return Matching()
     pairs = {name: name for name in given.intersection(known, sort=False).tolist()}
-    notes = []
+    notes, other_platform = [], False
     if len(pairs) < min(len(given), len(known)):
         new, old = given.tolist(), known.tolist()
         spelled = _by_spelling(new, old, pairs)
         pairs |= spelled
         resolved = _by_gene(new, old, pairs, *symbols()) if len(pairs) < min(len(new), len(old)) else {}
+        other_platform = len(resolved) > len(pairs)
         pairs |= resolved
         notes = [
-            f"Matched {len(found):,} genes {how}: {examples((f'{a} as {b}' for a, b in found.items()), 3)}."
+            f"Matched {len(found):,} genes {how}: {listing((f'{a} as {b}' for a, b in found.items()), 3)}"
             for how, found in [("spelled another way", spelled), ("through their symbols", resolved)]
             if found
         ]
     if set_aside := _doubtful_repeats(given, known, pairs, repeated):
         notes.append(
             f"Treated {len(set_aside):,} genes as missing, because their identifier is repeated and their "
-            f"number or order differs from the training data's: {examples(set_aside)}."
+            f"number or order differs from the training data's: {listing(set_aside)}"
         )
-    return Matching({new: old for new, old in pairs.items() if new != old}, set_aside, notes)
+    return Matching({new: old for new, old in pairs.items() if new != old}, set_aside, notes, other_platform)
 
 
 def _one_to_one(new: Mapping[str, str], old: Mapping[str, str], taken: Mapping[str, str]) -> dict[str, str]:
@@ -82,7 +90,7 @@ def _by_spelling(new: list[str], old: list[str], taken: dict[str, str]) -> dict[
         return match[1] if (match := _VERSIONED.fullmatch(key)) else ""
 
     def without_suffix(key: str) -> str:
-        return _PROBE_SUFFIX.sub("", key)
+        return match[1] if (match := _ACCESSION_PROBE.fullmatch(key)) else _PROBE_SUFFIX.sub("", key)
 
     def bare(key: str) -> str:
         return next(iter(unwrapped(key)), key)

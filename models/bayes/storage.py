@@ -1,6 +1,7 @@
 """A fitted model as an ArviZ DataTree, and that tree on disk. docs/predict.md describes the format."""
 
 import json
+import zlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,7 @@ def _attributes(model: Any) -> dict[str, Any]:
 def save(model: Any, path: Path) -> None:
     tree = model.idata_.copy()
     tree.attrs = _attributes(model)  # a threshold may have been set since
+    tree.attrs["text_checksum"] = _text_checksum(tree)
     checksums = {
         node.path: {
             name: {"fletcher32": True} for name, values in node.data_vars.items() if _has_numbers(values)
@@ -103,7 +105,18 @@ def save(model: Any, path: Path) -> None:
         tree.to_netcdf(scratch, engine=_ENGINE, encoding=checksums)
 
 
-def _has_numbers(values: xr.DataArray) -> bool:
+def _text_checksum(tree: xr.DataTree) -> str:
+    """HDF5 guards arrays of numbers; this guards the names, the settings and single numbers."""
+    rest = {
+        f"{node.path}/{name}": values.to_numpy().ravel().tolist()
+        for node in tree.subtree
+        for name, values in node.dataset.variables.items()
+        if values.size and not _has_numbers(values)
+    }
+    return f"{zlib.crc32(json.dumps([tree.attrs['litbayes'], rest], sort_keys=True).encode()):08x}"
+
+
+def _has_numbers(values: xr.DataArray | xr.Variable) -> bool:
     return values.ndim > 0 and values.size > 0 and values.dtype.kind in "biuf"
 
 
@@ -112,6 +125,8 @@ def _table(group: xr.DataTree) -> pd.DataFrame:
 
 
 def _from_tree(tree: xr.DataTree) -> Any:
+    if tree.attrs["text_checksum"] != _text_checksum(tree):
+        raise ValueError("its checksum does not match")
     facts = json.loads(tree.attrs["litbayes"])
     model = model_class(facts["model"])(**facts["parameters"])
     preprocessor = Preprocessor(facts["parameters"]["transform"])
@@ -151,8 +166,9 @@ def load(path: str | Path) -> Any:
                 return _from_tree(tree.load())
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(
-            f"{path} is damaged, or is not a litbayes model ({str(error).splitlines()[0]})"
+            f"{path} is damaged, or is not a litbayes model ({str(error).partition('\n')[0]})"
         ) from error
     raise InputError(
-        f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade litbayes"
+        f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}; "
+        "upgrade litbayes"
     )

@@ -1,7 +1,8 @@
 """Which way round a grid is, and which of its rows and columns are really samples and genes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -59,11 +60,20 @@ def orientation(grid: Grid, asked: str | None, labelled: Share | None, hints: Hi
         return "rows", "its header and its shape both say so"
     if of_samples and not of_genes and width > height:
         return "columns", "its header and its shape both say so"
+    if stems := _stems(hints.known_genes):
+        rows, columns = (len(stems & _stems(names)) for names in (chain(*sides), grid.columns))
+        if max(rows, columns) > max(2 * min(rows, columns), len(stems) / 3):
+            return ("rows" if rows > columns else "columns"), "its gene names resemble the model's"
     raise InputError(
         f"cannot tell whether the genes of {grid.source} are its {count(height, 'row')} "
         f"({examples(sides[0] if sides else [], 2)}) or its {count(width, 'column')} "
         f"({examples(grid.columns, 2)}); say --genes-in rows or --genes-in columns"
     )
+
+
+def _stems(names: Iterable[str]) -> set[str]:
+    """Names without their letter case, R's prefix, and any suffix or version."""
+    return {re.split(r"[\W_]", name.casefold())[0].removeprefix("x") for name in names}
 
 
 def arrange(grid: Grid, genes_in: str, hints: Hints) -> Dataset:

@@ -43,6 +43,7 @@ def read_dataset(
     decimal: str | None = None,
     need_labels: bool = True,
     known_genes: Iterable[str] | None = None,
+    known_classes: Collection[str] | None = None,
 ) -> Dataset:
     """Read expression values and join their labels.
 
@@ -76,6 +77,8 @@ def read_dataset(
         If False, as for prediction, unlabelled samples are kept: ``y`` is NaN for them, or None for all.
     known_genes : iterable of str, optional
         A model's gene names, which settle the layout and the column that names the genes.
+    known_classes : list of str, optional
+        A model's classes, which settle the column of ``labels`` that holds them, if any does.
 
     Returns
     -------
@@ -99,6 +102,7 @@ def read_dataset(
         decimal,
         need_labels,
         known_genes,
+        known_classes,
     )
     return _read(data, request)
 

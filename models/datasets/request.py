@@ -34,6 +34,7 @@ class Request:
     decimal: str | None = None
     need_labels: bool = True
     known_genes: Iterable[str] | None = None
+    known_classes: Collection[str] | None = None
     declared_target: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -137,6 +138,11 @@ class Request:
             return self.declared_target
         if not self.need_labels and not self.join:
             offered = [name for name in offered if key(name) in LABELS]
+        elif self.known_classes is not None and not self.rename:
+            # New samples' annotation may hold only covariates, or the classes under any heading.
+            fitting = [name for name in offered if selection.mostly_among(samples[name], self.known_classes)]
+            labelled = [name for name in offered if key(name) in LABELS]
+            offered = [name for name in fitting or labelled if name.casefold() not in self.hints.annotation]
         if offered:
             return selection.choose_target(
                 samples[offered], source, required=self.need_labels or bool(self.join)

@@ -16,7 +16,7 @@ from models.errors import InputError, examples
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def _plain(value: str) -> str:
+def plain_value(value: str) -> str:
     """What stays the same when a value is typed in another way."""
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(unicodedata.normalize("NFKC", value).split()).casefold())
 
@@ -33,7 +33,7 @@ def one_spelling(cells: pd.Series) -> pd.Series:
     """Give values that differ only in letter case or spacing their commonest spelling."""
     counts = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     usual: dict[str, str] = {}
-    spelling = {value: usual.setdefault(_plain(value), value) for value in counts.index}
+    spelling = {value: usual.setdefault(plain_value(value), value) for value in counts.index}
     return cells if len(usual) == len(spelling) else cells.map(spelling)
 
 
@@ -46,17 +46,24 @@ def decimal_points(cells: pd.Series) -> pd.Series:
 
 def _check_present(values: Iterable[str], cells: pd.Series, option: str) -> None:
     present = cells.dropna().unique().tolist()
-    known = {*map(_plain, present), *MISSING_TEXT}
+    known = {*map(plain_value, present), *MISSING_TEXT}
     for value in values:
-        if _plain(value) not in known:
+        if plain_value(value) not in known:
             raise InputError(
                 f"{option}: no sample has {cells.name} {value!r}; the values are {examples(present, 12)}"
             )
 
 
 def _among(cells: pd.Series, values: Iterable[str]) -> pd.Series:
-    wanted = set(map(_plain, values))
-    return cells.map(_plain, na_action="ignore").isin(wanted) | (cells.isna() & bool(wanted & MISSING_TEXT))
+    wanted = set(map(plain_value, values))
+    return cells.map(plain_value, na_action="ignore").isin(wanted) | (
+        cells.isna() & bool(wanted & MISSING_TEXT)
+    )
+
+
+def mostly_among(cells: pd.Series, values: Iterable[str]) -> bool:
+    """Whether at least half of the cells that are filled hold one of the values."""
+    return bool(_among(cells.dropna(), values).mean() >= 0.5)
 
 
 @dataclass(frozen=True)
@@ -142,10 +149,10 @@ def classes_from(
     _check_present(new_names, cells, "--rename")
     _check_present(missing, cells, "--missing")
     cells = cells.mask(_among(cells, missing))
-    loosely = {_plain(old): new for old, new in new_names.items()}
+    loosely = {plain_value(old): new for old, new in new_names.items()}
     # An exact spelling wins, so that classes which differ only in case (Aa, aa) can be kept apart.
     renamed = cells.map(
-        lambda old: new_names.get(old, loosely.get(_plain(old), others or old)), na_action="ignore"
+        lambda old: new_names.get(old, loosely.get(plain_value(old), others or old)), na_action="ignore"
     )
     if rename:
         notes.append(f"Renamed classes: {', '.join(f'{old} to {new}' for old, new in rename.items())}.")

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from models.arrays import Floats
+from models.arrays import Flags, Floats
 from models.errors import InputError
 
 _MOST_CODES = 10
@@ -14,8 +14,8 @@ _MOST_CODES = 10
 
 def _levels(values: pd.Series) -> pd.Series:
     """Values as comparable text: ``2``, ``2.0`` and ``"2"`` agree, and so do ``"F"`` and ``" f"``."""
-    numbers = pd.to_numeric(values, errors="coerce")
-    text = values.astype("string").str.strip().str.casefold()
+    text = values.astype("string").str.strip().str.casefold().replace({"true": "1", "false": "0"})
+    numbers = pd.to_numeric(text.astype(object), errors="coerce")
     return text.mask(numbers.notna(), numbers.map("{:.12g}".format, na_action="ignore").astype("string"))
 
 
@@ -38,6 +38,7 @@ class Covariate:
         # A few repeated whole numbers are codes, such as batches 1 to 4, whose order means nothing.
         coded = (numbers % 1 == 0).all() and numbers.nunique() <= min(_MOST_CODES, len(present) / 3)
         if numbers.notna().all() and not coded:
+            _numbers(values)
             return cls(name, [], [float(numbers.mean())], float(numbers.std(ddof=0)) or 1.0)
         if numbers.nunique() > _MOST_CODES:
             _numbers(values)
@@ -54,9 +55,9 @@ class Covariate:
             "a number." if self.sd else f"a category of {len(self.levels)} levels."
         )
 
-    def unseen(self, values: pd.Series) -> list[str]:
-        """The levels that training never saw."""
-        return [] if self.sd else sorted(set(_levels(values).dropna()) - set(self.levels))
+    def unseen(self, values: pd.Series) -> Flags:
+        """Which samples have a level that training never saw."""
+        return np.asarray(values.notna() & ~_levels(values).isin(self.levels) & (not self.sd))
 
     def encode(self, values: pd.Series) -> Floats:
         if self.sd:

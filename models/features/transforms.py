@@ -73,11 +73,10 @@ def depth_normalised(counts: Floats, reference: Floats) -> Floats:
 
 
 def rank_reference(values: Floats) -> Floats:
-    """Each gene's usual place in a sample, from 1 up; NaN for a gene without values."""
+    """Each gene's mean rank in a sample, from 0 to 1; NaN for a gene without values."""
     seen = np.count_nonzero(~np.isnan(values), axis=0)
     shares = _ranks(values) / (1 + np.count_nonzero(~np.isnan(values), axis=1, keepdims=True))
-    mean = np.where(seen > 0, np.nansum(shares, axis=0) / np.maximum(seen, 1), np.nan)
-    return _ranks(mean[None], "ordinal")[0]
+    return np.where(seen > 0, np.nansum(shares, axis=0) / np.maximum(seen, 1), np.nan)
 
 
 def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
@@ -87,9 +86,12 @@ def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
     """
     ranks = _ranks(np.where(np.isnan(reference), np.nan, values))
     total = np.count_nonzero(~np.isnan(reference))
+    places = _ranks(reference[None], "ordinal")[0]
     for row in ranks:
         if 0 < (count := np.count_nonzero(present := ~np.isnan(row))) < total:
-            row[present] = np.interp(row[present], np.arange(1, count + 1), np.sort(reference[present]))
+            row[present] = np.interp(row[present], np.arange(1, count + 1), np.sort(places[present]))
+            # Genes stray from their usual places, so the places alone overstate how extreme a subset is.
+            row += (1 + total) * reference[present].mean() - row[present].mean()
     return ranks / (1 + total)
 
 

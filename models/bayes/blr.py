@@ -75,11 +75,8 @@ class BLR(LinearClassifier):
             self.arrays_["offset"] = np.array(offset)
         if self.scale in WEKA_RULES:
             values = self._features(genes)
-            polynomial = self.arrays_.get("polynomial", np.array([[0.0], [1], [0]])) - [
-                [1],
-                [0],
-                [0],
-            ] * values.min(axis=0)
+            constant, identity, _ = np.eye(3)[..., None]
+            polynomial = self.arrays_.get("polynomial", identity) - constant * values.min(axis=0)
             self.arrays_["polynomial"] = polynomial / np.maximum(np.ptp(values, axis=0), 1e-12)
         regression = replace(super()._regression(training), offset=offset)
         if self.method == "map" and (regression.prior.rankings or regression.prior.p_up is not None):

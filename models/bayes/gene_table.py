@@ -14,7 +14,7 @@ _SHRINKAGE_DRAWS = 200
 _CELLS_AT_ONCE = 2_000_000
 
 
-def evidence(p_active: Floats, p_prior: Floats, error: Floats, n_draws: int) -> dict[str, Floats]:
+def evidence(p_active: Floats, p_prior: Floats, error: Floats, n_draws: int) -> dict[str, np.ndarray]:
     """The columns that compare a posterior probability with its prior.
 
     A gene is supported only if its Bayes factor passes even at the low end of Monte Carlo error;

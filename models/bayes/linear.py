@@ -113,12 +113,14 @@ class LinearClassifier(BayesianClassifier):
             thin = min((2 if full or screening else 1) * self.effort, max(1, self.max_sweeps // draws))
             schedule = Schedule(chains, draws, (300 if full else 60) * self.effort, thin, cap, judged=full)
             return sample(regression, schedule, rng, jobs=self._jobs, progress=self.progress)
+        from models.inference.density import COMPILING
         from models.inference.gradient import advi, non_centred, nuts
 
         def log_likelihood(draws: dict[str, Floats]) -> Floats:
             return np.asarray(self.pointwise_log_likelihood(draws, training.y).sum(axis=-1))
 
-        model = non_centred(self._pymc_model(training))
+        with COMPILING:
+            model = non_centred(self._pymc_model(training))
         if self.method == "advi":
             return advi(
                 model, log_likelihood, draws=max(chains * draws, 1000), rng=rng, progress=self.progress
@@ -170,7 +172,7 @@ class LinearClassifier(BayesianClassifier):
             eta += _product(self._by_row("gamma"), design.covariates)
         if "background" in draws:
             eta += _product(self._background(), features.astype(float) @ self.arrays_["loadings"])
-        return eta
+        return np.asarray(eta)
 
     def _class_probabilities(self, design: Design) -> Floats:
         cutpoints = self.stacked("cutpoints") if self.response_ == "ordered" else None
@@ -196,7 +198,7 @@ class LinearClassifier(BayesianClassifier):
 
 
 def _product(draws: Floats, columns: Floats) -> Floats:
-    """``draws @ columns.T`` in double precision, so that a sample's result does not depend on its neighbours."""
+    """``draws @ columns.T`` in double precision, so that no sample's result depends on the others."""
     flat = draws.reshape(draws.shape[0] * draws.shape[1], draws.shape[2])
     result = np.zeros((len(flat), len(columns)))
     for start in range(0, flat.shape[1], 1024):

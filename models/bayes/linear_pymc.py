@@ -10,6 +10,13 @@ import pytensor.tensor as pt
 from models.inference.regression import Regression
 
 
+def _probit_log_odds(margin: Any) -> Any:
+    """``logit(Phi(margin))``. Phi itself rounds to 1 beyond 8, where its gradient would stop NUTS."""
+    side = pt.switch(margin < 0, -1.0, 1.0)
+    log_tail = pt.log(pt.erfcx(side * margin / np.sqrt(2)) / 2) - margin**2 / 2
+    return side * (pt.log1p(-pt.exp(log_tail)) - log_tail)
+
+
 def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint_sd: float) -> None:
     """Add the labels' distribution, given ``eta`` (sample), or (class, sample) for a softmax."""
     if response == "softmax":
@@ -23,12 +30,11 @@ def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint
             transform=pm.distributions.transforms.ordered,
             initval=np.arange(n_classes - 1.0) - n_classes / 2 + 1,
         )
-        ordered = pm.OrderedLogistic if link == "logit" else pm.OrderedProbit
-        ordered("y", eta=eta, cutpoints=cutpoints, compute_p=False, observed=y, dims="sample")
-    elif link == "logit":
-        pm.Bernoulli("y", logit_p=eta, observed=y, dims="sample")
+        if link == "probit":
+            eta, cutpoints = pt.zeros_like(eta), _probit_log_odds(cutpoints - eta[:, None])
+        pm.OrderedLogistic("y", eta=eta, cutpoints=cutpoints, compute_p=False, observed=y, dims="sample")
     else:
-        pm.Bernoulli("y", p=pm.math.invprobit(eta), observed=y, dims="sample")
+        pm.Bernoulli("y", logit_p=eta if link == "logit" else _probit_log_odds(eta), observed=y, dims="sample")
 
 
 def linear_model(

@@ -1,4 +1,4 @@
-"""What the prior alone expects of each gene, by quadrature: draws could not resolve chances of 1 in 10,000."""
+"""What the prior alone expects of each gene, by quadrature: draws would miss chances of 1 in 10,000."""
 
 import numpy as np
 import pandas as pd
@@ -64,8 +64,11 @@ def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
     Each depends on the hyperparameters only through the gene's scale, so it is tabulated by scale.
     """
     size = (n_rows, len(prior.weight))
-    kinds = {"shape": prior.shape, "mean": 0 if prior.mean is None else prior.mean}
-    kinds["p_up"] = 0.5 if prior.p_up is None else prior.p_up
+    kinds: dict[str, Floats | float] = {
+        "shape": prior.shape,
+        "mean": 0 if prior.mean is None else prior.mean,
+        "p_up": 0.5 if prior.p_up is None else prior.p_up,
+    }
     groups = pd.DataFrame(
         {name: np.broadcast_to(value, size).ravel() for name, value in kinds.items()}
     ).groupby(list(kinds))

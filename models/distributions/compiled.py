@@ -5,13 +5,14 @@ The C library's versions are opaque calls, which keep a loop scalar and several 
 
 import math
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
 
 # Sums may be reordered, but infinities and NaN keep their meaning.
 FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS: dict[str, Any] = {"fastmath": FAST_MATH, "error_model": "numpy", "_nrt": False}
 
 _LOG_2 = math.log(2)
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
@@ -24,12 +25,12 @@ def compiled[F: Callable[..., object]](function: F) -> F:
 
     Reference counting is off: its atomic updates on arrays that threads share would dominate short moves.
     """
-    return cast(F, njit(fastmath=FAST_MATH, error_model="numpy", _nrt=False)(function))
+    return cast(F, njit(**_OPTIONS)(function))
 
 
 def inlined[F: Callable[..., object]](function: F) -> F:
     """As ``compiled``, for the body of a loop that must vectorise."""
-    return cast(F, njit(fastmath=FAST_MATH, error_model="numpy", _nrt=False, forceinline=True)(function))
+    return cast(F, njit(**_OPTIONS, forceinline=True)(function))
 
 
 @inlined

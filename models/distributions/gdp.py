@@ -49,7 +49,9 @@ class GDPRV(SymbolicRandomVariable):
 
 
 class GDP(Continuous):
-    """Density ``alpha / (2 scale) * (1 + |x - mu| / scale) ** -(alpha + 1)``, cut off at ``|x - mu| = bound``.
+    """The generalised double Pareto distribution, cut off at ``|x - mu| = bound``.
+
+    Before the cut, its density is ``alpha / (2 scale) * (1 + |x - mu| / scale) ** -(alpha + 1)``.
 
     Parameters
     ----------

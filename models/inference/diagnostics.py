@@ -110,7 +110,7 @@ def diagnose(draws: Floats, limit: float = np.inf) -> Floats:
     half = n_draws // 2
     flat, size = draws.reshape(n_chains, n_draws, -1), 2 * n_chains * half
     table = ndtri((np.arange(2 * size - 1) / 2 + 5 / 8) / (size + 1 / 4))  # by twice the rank, for ties
-    parts = [np.empty((3, 0))]
+    parts: list[Floats] = [np.empty((3, 0))]
     for start in range(0, flat.shape[2], _GENES_AT_ONCE):
         block = flat[:, :, start : start + _GENES_AT_ONCE]
         halves = np.concatenate([block[:, :half], block[:, -half:]]).reshape(size, -1)

@@ -10,7 +10,7 @@ import pytensor.tensor as pt
 from pytensor.graph.traversal import ancestors
 
 from models.arrays import Floats
-from models.errors import InputError
+from models.errors import InputError, examples
 from models.inference.regression import Normal, Ranking, Regression, Shrinkage
 
 UNCOMPILED = "FAST_COMPILE"  # a few evaluations take less time than compiling would
@@ -37,6 +37,8 @@ class ModelReader:
         self.shrunk = self.free.get("local", self.free.get("beta"))
         if self.shrunk is None or self.shrunk.owner.op.name not in _FAMILIES:
             raise UnsupportedModel(model, "'beta' must have a GDP, Normal, Laplace or horseshoe prior")
+        if unknown := [potential.name for potential in model.potentials if potential.name != "direction"]:
+            raise UnsupportedModel(model, f"it cannot use the Potential {examples(map(repr, unknown))}")
         parents = set(ancestors(self.shrunk.owner.inputs))
         self.trusts = [name for name, rv in self.free.items() if rv in parents and name != "log_total"]
         for name, variable in self.free.items():
@@ -102,9 +104,10 @@ class ModelReader:
             return np.asarray(np.atleast_2d(self.evaluate(output, **values) + np.zeros(centre.shape))[0])
 
         scale = parameters[-1 if family == "horseshoe" else 1]
-        weight, shape, slab, p_up = per_gene(scale), np.ones(centre.shape[-1]), np.inf, None
+        weight = per_gene(scale)
+        shape, slab, p_up = np.ones_like(weight), np.inf, None
         if family == "gdp":
-            shape, slab = per_gene(parameters[2]), per_gene(parameters[3]).max()
+            shape, slab = per_gene(parameters[2]), float(per_gene(parameters[3]).max())
         elif family == "horseshoe":
             ones = np.ones(centre.shape)
             slab = (self.evaluate(self.model["beta"], local=1e100 * ones, unit=ones) - centre).max()

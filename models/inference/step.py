@@ -9,7 +9,6 @@ from pymc.step_methods.compound import BlockedStep
 from pymc.util import get_random_generator
 
 from models.arrays import Floats
-from models.errors import examples
 from models.inference.reader import UNCOMPILED, ModelReader, UnsupportedModel
 from models.inference.regression import LINKS
 from models.inference.sweep.chain import Chain, association_shares, new_trace
@@ -67,9 +66,7 @@ class Sweep(BlockedStep):
             self._target, self._shares = make_target(self.regression), association_shares(self.regression)
             if self._agrees_with(model_density):
                 return self._start(self.rng)
-        potentials = [potential.name for potential in self.model.potentials if potential.name != "direction"]
-        hint = f" (it cannot use the Potential {examples(potentials)})" if potentials else ""
-        raise UnsupportedModel(self.model, f"the model's log density differs from the sweep's target{hint}")
+        raise UnsupportedModel(self.model, "its log density differs from the sweep's target")
 
     def _data_values(self) -> list[Floats]:
         return [variable.get_value() for variable in self.model.data_vars]

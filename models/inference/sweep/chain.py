@@ -1,5 +1,7 @@
 """One chain: a dispersed start, runs of sweeps, and the tuning between them."""
 
+from typing import Any
+
 import numpy as np
 
 from models.arrays import Floats
@@ -26,9 +28,9 @@ _CALL_SIZE = 3e8  # matrix cells per compiled call: a fraction of a second, so t
 
 def _shares(weights: Floats) -> Floats:
     total = weights.sum(axis=-1, keepdims=True)
-    return np.divide(
-        weights, total, out=np.full(weights.shape, 1 / max(weights.shape[-1], 1)), where=total > 0
-    )
+    shares = np.full(weights.shape, 1 / max(weights.shape[-1], 1))
+    np.divide(weights, total, out=shares, where=total > 0)
+    return shares
 
 
 def association_shares(regression: Regression) -> Floats:
@@ -37,7 +39,7 @@ def association_shares(regression: Regression) -> Floats:
     return _shares((ranks + 10.0) ** -1.2)
 
 
-def _urn(shares: Floats) -> dict[str, np.ndarray]:
+def _urn(shares: Floats) -> dict[str, Any]:
     n_rows, n_genes = shares.shape
     spare = _SPARE_TICKETS * n_genes
     tickets = 1 + np.diff(np.rint(np.cumsum(_shares(shares), axis=1) * spare).astype(int), axis=1, prepend=0)
@@ -62,7 +64,7 @@ def _start(target: Target, n_cuts: int, rng: np.random.Generator) -> State:
     """Hyperparameters from their priors, and a few random genes active."""
     shape, n_padded = target.p_up.shape, target.genes.shape[1]
     n_rows, n_genes = shape
-    hyper = rng.normal(*target.hyper_prior.T)
+    hyper = np.asarray(rng.normal(target.hyper_prior[:, 0], target.hyper_prior[:, 1]))
     raw = np.exp(target.log_weight) * rng.uniform(-1, 1, shape) * min(np.exp(hyper[0]), 1)
     raw += (rng.random(shape) < 3 / (n_genes + 3)) * rng.normal(size=shape)
     sign, lower = np.ones(n_padded), np.full(n_padded, -FAR)

@@ -129,9 +129,8 @@ def _log_birth_ratio(
     target: Target, state: State, tuning: Tuning, row: int, gene: int, raw: float, n_after: int
 ) -> float:
     """Prior and proposal terms of a birth that leaves ``n_after`` active; a death's are their negative."""
-    log_proposal = tuning.log_chance[row, gene] - log(
-        4 * _birth_range(target) * abs(raw) * math.sqrt(abs(raw))
-    )
+    log_proposal: float = tuning.log_chance[row, gene]
+    log_proposal -= log(4 * _birth_range(target) * abs(raw) * math.sqrt(abs(raw)))
     return log_active_odds(target, state.scales, row, gene, raw) - log_proposal - log(float(n_after))
 
 
@@ -218,3 +217,20 @@ def polish(target: Target, state: State, rng: Generator, row: int) -> None:
         log_ratio += log_active_odds(target, state.scales, row, gene, raw)
         log_ratio -= log_active_odds(target, state.scales, row, gene, old)
     _accept_gene(target, state, rng, row, log_ratio, gene, raw, new_multiplier)
+
+
+@compiled
+def nudge(target: Target, state: State, tuning: Tuning, rng: Generator, row: int) -> None:
+    """Random walks on inactive genes from the urn, which must stay inactive.
+
+    The data can push a gene many prior scales out while it is still below the threshold. Under a
+    light tail, ``refresh`` would never propose such a value.
+    """
+    for _ in range(4 * tuning.swaps):
+        gene = tuning.urn[row, _pick(rng, tuning.urn.shape[1])]
+        old = state.raw[row, gene]
+        new = old + 2 * state.scales.scale[gene] * draw_log_step(target, rng)
+        if max(abs(old), abs(new)) < target.threshold:
+            log_ratio = log_active_odds(target, state.scales, row, gene, new)
+            log_ratio -= log_active_odds(target, state.scales, row, gene, old)
+            _accept_gene(target, state, rng, row, log_ratio, gene, new, 1.0)

@@ -13,6 +13,8 @@ from models.inference.sweep.state import FAR, HOLD, STRETCH, Scales, State, Targ
 
 # Keeps a scale's ratios to the threshold and the bound within double precision.
 _SMALLEST_SCALE = 1e-40
+# Nearer to 1, a probability has too few digits to give its quantile back.
+_LAST_RESOLVED = 1 - 1e-11
 
 
 @compiled
@@ -69,18 +71,27 @@ def log_scales_prior(target: Target, state: State, scales: Scales) -> float:
 
 
 @compiled
-def _carry_quantiles(target: Target, state: State, row: int, mass: Floats, new_mass: Floats) -> None:
-    """Keep each gene's quantile within the lowest ``mass`` of its family, as the scales change."""
+def _carry_quantiles(
+    target: Target, state: State, row: int, limit: float, mass: Floats, new_mass: Floats
+) -> bool:
+    """Keep each gene that is below ``limit`` at its quantile within the lowest ``mass`` of its family.
+
+    False where rounding would keep the move from being undone; the test is the same in both directions.
+    """
     raw, new_raw, family, shape = state.raw[row], state.trial_raw[row], target.family, target.shape
     scale, new_scale = state.scales.scale, state.trial_scales.scale
     for gene in range(len(raw)):
-        new_raw[gene] = abs(raw[gene]) / scale[gene]
+        new_raw[gene] = abs(raw[gene]) / scale[gene] if abs(raw[gene]) < limit else 0.0
     to_probabilities(family, new_raw, shape)
+    unresolved = 0
     for gene in range(len(raw)):
-        new_raw[gene] *= new_mass[gene] / mass[gene]
+        probability = new_raw[gene]
+        new_raw[gene] = probability * new_mass[gene] / mass[gene]
+        unresolved += max(probability, new_raw[gene]) > _LAST_RESOLVED
     to_quantiles(family, new_raw, shape)
     for gene in range(len(raw)):
         new_raw[gene] *= new_scale[gene] if raw[gene] > 0 else -new_scale[gene]
+    return unresolved == 0
 
 
 @compiled
@@ -126,7 +137,8 @@ def hold_active(target: Target, state: State, tuning: Tuning, rng: Generator) ->
     log_ratio = log_scales_prior(target, state, new) - log_scales_prior(target, state, old)
     if log_ratio > -rng.standard_exponential():
         for row in range(len(state.raw)):
-            _carry_quantiles(target, state, row, old.below, new.below)
+            if not _carry_quantiles(target, state, row, target.threshold, old.below, new.below):
+                return
             for gene in state.active[row, : state.n_active[row]]:
                 state.trial_raw[row, gene] = state.raw[row, gene]
         state.tally[HOLD, 0] += _accept_scales(target, state, rng, 0.0)
@@ -152,7 +164,8 @@ def stretch_genes(target: Target, state: State, tuning: Tuning, rng: Generator) 
     _propose(target, state, tuning, rng, STRETCH)
     for row in range(len(state.raw)):
         if target.bound < FAR:
-            _carry_quantiles(target, state, row, old.within, new.within)
+            if not _carry_quantiles(target, state, row, FAR, old.within, new.within):
+                return
         else:  # without a bound, the same quantile is the same ratio to the scale
             raw, new_raw = state.raw[row], state.trial_raw[row]
             for gene in range(len(raw)):

@@ -13,7 +13,7 @@ from models.distributions.compiled import compiled
 from models.distributions.families import effect
 from models.inference.sweep import gene_moves, hyper_moves, likelihood, normal_moves
 from models.inference.sweep import state as records
-from models.inference.sweep.gene_moves import birth, death, log_active_odds, polish, refresh, swap
+from models.inference.sweep.gene_moves import birth, death, log_active_odds, nudge, polish, refresh, swap
 from models.inference.sweep.hyper_moves import (
     derive_scales,
     hold_active,
@@ -35,6 +35,8 @@ from models.inference.sweep.state import LARGEST_BLOCK, ORDERED, SOFTMAX, State,
 
 # The cheap moves take turns this many times for each pass over all the genes.
 _PARTS = 8
+# Coefficients this large, which need a prior without a bound, leave their rounding errors behind in eta.
+_HUGE = 100.0
 
 
 @compiled
@@ -55,6 +57,15 @@ def rebuild_caches(target: Target, state: State) -> None:
 
 
 @compiled
+def _has_huge_gene(target: Target, state: State) -> bool:
+    for row in range(len(state.raw)):
+        for gene in state.active[row, : state.n_active[row]]:
+            if abs(effect(target.family, state.raw[row, gene], 1.0, target.slab)) > _HUGE:
+                return True
+    return False
+
+
+@compiled
 def sweep(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
     # Effort follows the number of active genes that the prior expects. That depends on the
     # hyperparameters alone, which the moves that it governs leave as they are.
@@ -65,6 +76,8 @@ def sweep(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
     for row in range(len(state.raw)):
         focus(target, state, row)
         refresh(target, state, rng, row, block)
+        if target.family == families.NORMAL or target.family == families.LAPLACE:
+            nudge(target, state, tuning, rng, row)
         for part in range(_PARTS):
             for _ in range(flips):
                 if rng.random() < 0.5:
@@ -136,7 +149,10 @@ def _entry_points() -> tuple[Callable[..., str], Callable[..., tuple[float, str]
         rebuild_caches(target, state)
         for draw in range(len(trace.beta)):
             for _ in range(thin):
+                drifts = _has_huge_gene(target, state)
                 sweep(target, state, tuning, rng)
+                if drifts:
+                    rebuild_caches(target, state)
             record(target, state, trace, draw)
         return digest
 

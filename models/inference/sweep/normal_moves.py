@@ -45,7 +45,7 @@ def recentre(target: Target, state: State, rng: Generator) -> None:
 
 @inlined
 def _log_spread_ratio(target: Target, state: State, step: float) -> float:
-    mean, sd = target.log_spread_prior[0], target.log_spread_prior[1]
+    mean, sd = float(target.log_spread_prior[0]), float(target.log_spread_prior[1])
     return float((state.log_spread[0] - mean) ** 2 - (state.log_spread[0] + step - mean) ** 2) / (2 * sd * sd)
 
 

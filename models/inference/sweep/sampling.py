@@ -95,7 +95,7 @@ def sample(
         while True:
             _fill(chains, trace, thin, each, bar)
             sweeps = schedule.draws * thin
-            diagnostics = {
+            diagnostics: dict[str, Any] = {
                 "method": "sweep",
                 "converged": None,
                 "problems": [],

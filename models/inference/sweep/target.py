@@ -24,7 +24,8 @@ def association(regression: Regression) -> Floats:
     y = regression.y
     outcome = (np.arange(regression.n_rows)[:, None] == y) if regression.response == "softmax" else y[None, :]
     centred = outcome - outcome.sum(axis=1, keepdims=True) / max(len(y), 1)
-    return np.einsum("ki,ij->kj", centred.astype(regression.X.dtype), regression.X).astype(float)
+    covariances = np.einsum("ki,ij->kj", centred.astype(regression.X.dtype), regression.X)
+    return np.ascontiguousarray(covariances, dtype=float)  # another layout would compile the kernel again
 
 
 def make_target(regression: Regression) -> Target:

@@ -116,7 +116,7 @@ def _text_checksum(tree: xr.DataTree) -> str:
     return f"{zlib.crc32(json.dumps([tree.attrs['litbayes'], rest], sort_keys=True).encode()):08x}"
 
 
-def _has_numbers(values: xr.DataArray | xr.Variable) -> bool:
+def _has_numbers(values: Any) -> bool:
     return values.ndim > 0 and values.size > 0 and values.dtype.kind in "biuf"
 
 
@@ -129,7 +129,7 @@ def _from_tree(tree: xr.DataTree) -> Any:
         raise ValueError("its checksum does not match")
     facts = json.loads(tree.attrs["litbayes"])
     model = model_class(facts["model"])(**facts["parameters"])
-    preprocessor = Preprocessor(facts["parameters"]["transform"])
+    preprocessor: Any = Preprocessor(facts["parameters"]["transform"])
     vars(preprocessor).update(
         facts["preprocessor"], table_=_table(tree.children["preprocessing"]).set_index("name")
     )

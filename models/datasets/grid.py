@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ class Hints:
     labelled: frozenset[str] = frozenset()  # Every cell of the labels; the sample names are among them.
     known_genes: frozenset[str] = frozenset()
     decimal: str | None = None
+    spool: IO[bytes] | None = None  # Where a table or GCT file puts its numbers, in place of memory.
 
 
 @dataclass
@@ -168,13 +170,17 @@ class Body:
                     yield parsing.popleft().result()
             yield from (block.result() for block in parsing)
 
-    def grid(self) -> Grid:
-        """Read everything, into a buffer that grows in place."""
-        buffer = bytearray()
+    def grid(self, spool: IO[bytes] | None = None) -> Grid:
+        """Read everything, into a buffer that grows in place; or write the numbers to ``spool``."""
+        buffer, size = bytearray(), 0
         for block in self:
-            buffer += block.data
-            limits.check_limit(self.source, len(buffer) // 8, limits.VALUES, "values")
-        return self._around(np.frombuffer(buffer).reshape(-1, len(self.numeric)))
+            size += block.size
+            limits.check_limit(self.source, size, limits.VALUES, "values")
+            if spool:
+                spool.write(block.data)
+            else:
+                buffer += block.data
+        return self.outline() if spool else self._around(np.frombuffer(buffer).reshape(-1, len(self.numeric)))
 
     def outline(self) -> Grid:
         """Read the text alone; zeros that take no memory stand in for the numbers."""

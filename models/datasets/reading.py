@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import batched
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import pandas as pd
 from models.arrays import Floats
 from models.datasets import formats, layout, studies
 from models.datasets.dataset import Dataset, count
-from models.datasets.formats import delimited, h5ad, parquet
+from models.datasets.formats import delimited, gct, h5ad, parquet
 from models.datasets.frames import as_frame
 from models.datasets.grid import Grid
 from models.datasets.lines import open_lines
@@ -191,23 +192,36 @@ def read_chunks(
 ) -> Iterator[Dataset]:
     """Read samples for prediction, about ``chunk_values`` values at a time.
 
-    A text table with samples in rows is read in flat memory, however large. Anything else comes as one
-    chunk. The options are those of :func:`read_dataset`, but ``need_labels`` is False unless given.
+    A text table or GCT file is read in flat memory; with genes in rows, through a temporary file. Anything
+    else comes as one chunk. The options are those of :func:`read_dataset`, but ``need_labels`` is False unless given.
     Together the chunks hold what ``read_dataset`` returns; each note appears in one chunk only.
     """
     options.setdefault("need_labels", False)
     request = Request(labels, **options)
     first, *others = _sources(data, request)
-    outline = _outline(first, request, chunk_values) if isinstance(first, Path) and not others else None
-    if outline is None:
-        yield _read(data, request)
-        return
+    with TemporaryFile() as spool:
+        alone = isinstance(first, Path) and not others
+        outline = _outline(first, request, chunk_values, spool) if alone else None
+        if outline is None:
+            yield _read(data, request)
+        else:
+            yield from _chunks(outline, first, _study(data), request, chunk_values, spool)
+
+
+def _chunks(
+    outline: Grid, item: Path, study: studies.Study, request: Request, chunk_values: int, spool: IO[bytes]
+) -> Iterator[Dataset]:
     # Names and labels are settled for the whole file first, so no chunk depends on where it was cut.
-    whole, kept = request.annotate(_arrange(outline, first, request), str(first), _study(data))
-    rows = np.flatnonzero(layout.real_samples(layout.row_names(outline, "columns", request.hints)[1]))
-    columns = [at for at, name in enumerate(outline.columns) if not is_tally(name)]
+    genes_in = "columns" if item.is_dir() else request.orient(replace(outline, notes=[]))
+    samples, genes = layout.row_names(outline, genes_in, request.hints)[1], outline.columns
+    blocks = _values(studies.expression_file(item), request, chunk_values)
+    if genes_in == "rows":
+        samples, genes, blocks = genes, samples, _spooled_columns(spool, outline.values.shape, chunk_values)
+    rows = np.flatnonzero(layout.real_samples(samples))
+    columns = [at for at, name in enumerate(genes) if not is_tally(name)]
+    whole, kept = request.annotate(_arrange(outline, item, request), str(item), study)
     ready, notes, start = None, whole.notes, 0
-    for values in _values(studies.expression_file(first), request, chunk_values):
+    for values in blocks:
         inside = np.flatnonzero((start <= rows) & (rows < start + len(values)))
         X = pd.DataFrame(
             values[np.ix_(rows[inside] - start, columns)], whole.X.index[inside], whole.X.columns, copy=False
@@ -224,28 +238,46 @@ def read_chunks(
                 yield ready
             ready = chunk
     if ready is None:
-        raise InputError(f"{first} holds no expression values")
+        raise InputError(f"{item} holds no expression values")
     yield replace(ready, notes=ready.notes + notes)
 
 
-def _outline(item: Path, request: Request, chunk_values: int) -> Grid | None:
-    """All but the numbers of a large plain table with samples in rows; None for anything else."""
+def _outline(item: Path, request: Request, chunk_values: int, spool: IO[bytes]) -> Grid | None:
+    """All but the numbers of a large table or GCT file; None for anything else."""
     path = studies.expression_file(item)
     if not formats.may_be_table(path):
         return None
     with open_lines(path, None) as lines:
-        if lines.size < 2 * chunk_values or formats.text_reader(lines) is not delimited.read:
+        if lines.size < 2 * chunk_values or (reader := formats.text_reader(lines)) not in (
+            delimited.read,
+            gct.read,
+        ):
             return None
-        outline = delimited.open_body(lines, request.hints).outline()
-    if not item.is_dir() and request.orient(replace(outline, notes=[])) == "rows":
-        return None
+        outline = delimited.open_body(lines, request.hints).outline() if reader is delimited.read else None
+    if outline is None or (not item.is_dir() and request.orient(replace(outline, notes=[])) == "rows"):
+        outline = formats.read_grid(path, replace(request.hints, spool=spool))
+        # A row of numeric annotation is needed before the first chunk.
+        genes = layout.row_names(outline, "rows", request.hints)[1]
+        return None if item.is_dir() or layout.sample_facts(genes, request.hints) else outline
     if facts := {
         outline.columns[at].casefold() for at in layout.sample_facts(outline.columns, request.hints)
     }:
         # Numeric annotation is needed with the rest, so it has to be read as text.
         request.hints = replace(request.hints, annotation=request.hints.annotation | facts)
-        return _outline(item, request, chunk_values)
+        return _outline(item, request, chunk_values, spool)
     return outline
+
+
+def _spooled_columns(spool: IO[bytes], shape: tuple[int, ...], chunk_values: int) -> Iterator[Floats]:
+    """A few columns at a time, as rows, of the matrix in a file."""
+    height, width = shape
+    step = max(1, chunk_values // height)
+    for start in range(0, width, step):
+        block = np.empty((height, min(step, width - start)))
+        for row in range(height):
+            spool.seek(block.itemsize * (row * width + start))
+            block[row] = np.frombuffer(spool.read(block[row].nbytes))
+        yield block.T
 
 
 def _values(path: Path, request: Request, chunk_values: int) -> Iterator[Floats]:

@@ -44,7 +44,7 @@ def outside(deviations: Floats, mean: Floats, sd: Floats, ranges: list[list[floa
     stretched = (spread < narrowest / TOLERANCE) | (spread > widest * TOLERANCE)
     observed = np.count_nonzero(~np.isnan(deviations), axis=1)
     far = np.count_nonzero(np.abs(deviations) > _FAR * sd, axis=1) > observed / 2
-    return np.where(observed >= PROFILE_GENES, shifted | stretched, far)
+    return np.asarray(np.where(observed >= PROFILE_GENES, shifted | stretched, far))
 
 
 def look_logged(values: Floats, usual: Floats) -> Flags:

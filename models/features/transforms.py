@@ -92,7 +92,7 @@ def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
             row[present] = np.interp(row[present], np.arange(1, count + 1), np.sort(places[present]))
             # Genes stray from their usual places, so the places alone overstate how extreme a subset is.
             row += (1 + total) * reference[present].mean() - row[present].mean()
-    return ranks / (1 + total)
+    return np.asarray(ranks / (1 + total))
 
 
 def _ranks(values: Floats, ties: str = "average") -> Floats:

@@ -104,7 +104,7 @@ def _chunks(model: Any, data: Any, labels: Any, reading: dict[str, Any], *, whol
             raise InputError("a Dataset is already read; give its labels and options to read_dataset")
         return iter([data])
     covariates = [covariate.name for covariate in model.inputs_.covariates]
-    options = reading | {
+    options: dict[str, Any] = reading | {
         "need_labels": False,
         "known_genes": model.inputs_.preprocessor.table_.index,
         "known_classes": model.class_names_,
@@ -117,7 +117,8 @@ def _call_all(
     model: Any, chunks: Iterator[Dataset], gene_map: str | Path | None, standardise: bool, groups: str | None
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str], list[str]]:
     """The calls, each sample's label and group where there are any, the notes and the cautions."""
-    tables, facts, notes, caller = [], [], [], None
+    tables, facts, caller = [], [], None
+    notes: list[str] = []
     with progress_bar("predicting", None, unit="sample") as bar:
         for chunk in chunks:
             _check_covariates(model, chunk)

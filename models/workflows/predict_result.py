@@ -84,7 +84,7 @@ class Predictions:
     @cached_property
     def warnings(self) -> list[str]:
         table, found = self.table, list(self.cautions)
-        left_out = " The metrics leave them out." if "label" in table else ""
+        left_out = " Such samples are left out of the metrics." if "label" in table else ""
 
         def warn(rows: pd.Series, sentence: str, detail: str | None = None, after: str = "") -> None:
             if rows.any():
@@ -97,7 +97,7 @@ class Predictions:
                 f"The model's fit did not converge: {'; '.join(self.model.diagnostics_['problems'])}."
             )
         trained, uncalled = table["training_sample"] != "", table["predicted"].isna()
-        sentence = "The model was trained on {}, whose calls are no test of it (training names in brackets)"
+        sentence = "Recognised {} from training (training name in brackets)"
         warn(trained, sentence, "training_sample", left_out)
         warn(uncalled, "No call for {}", "remark", left_out)
         warn(
@@ -106,7 +106,7 @@ class Predictions:
         if self.foreign_labels:
             found.append(
                 f"The metrics leave out {count(len(self.foreign_labels), 'sample')} of a class that the "
-                f"model does not know, and so must call wrongly: {listing(dict.fromkeys(self.foreign_labels))}"
+                f"model does not know, and so calls wrongly: {listing(dict.fromkeys(self.foreign_labels))}"
             )
         if self.scored:
             warn(

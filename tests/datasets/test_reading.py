@@ -162,6 +162,19 @@ def test_chunks_add_up_to_the_whole(transposed, tmp_path):
     pd.testing.assert_series_equal(pd.concat(chunk.y for chunk in chunks), whole.y)
 
 
+@pytest.mark.parametrize("gct", [False, True])
+def test_chunks_of_a_file_with_genes_in_rows(gct, tmp_path):
+    table = patients(50, 20).T.rename(index={"G3": "__no_feature", "G5": "G4"})
+    table.insert(0, "Description", "a gene")
+    (tmp_path / "a.txt").write_text("#1.2\n20\t50\n" * gct + table.to_csv(sep="\t", index_label="Name"))
+    options = {"need_labels": False, "known_genes": ["G1", "G2"], "where": "sample!=S8"}
+    chunks = list(read_chunks(tmp_path / "a.txt", chunk_values=140, **options))
+    assert len(chunks) == 8
+    whole = read_dataset(tmp_path / "a.txt", **options)
+    pd.testing.assert_frame_equal(pd.concat(chunk.X for chunk in chunks), whole.X)
+    assert chunks[0].notes == whole.notes
+
+
 def test_chunks_hold_memory_flat(tmp_path, monkeypatch):
     monkeypatch.setattr("models.datasets.grid._BLOCK_LENGTH", 20_000)
     monkeypatch.setattr("models.datasets.lines._HEAD_BYTES", 20_000)

@@ -13,7 +13,7 @@ _NEVER_EXPRESSION = (ID_COLUMNS | GENE_FACTS | set(LABELS)) - {""}
 
 
 def read(lines: Lines, hints: Hints) -> Grid:
-    return open_body(lines, hints).grid()
+    return open_body(lines, hints).grid(hints.spool)
 
 
 def is_annotation(name: str, hints: Hints) -> bool:

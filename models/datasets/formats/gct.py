@@ -37,7 +37,7 @@ def read(lines: Lines, hints: Hints) -> Grid:
         top[cells[0]] = ["" if cell == _MISSING else cell for cell in cells[1 + gene_fields :]]
     grid = Body(
         source, lines, header, range(1 + gene_fields), delimiter=delimiter, decimal=hints.decimal
-    ).grid()
+    ).grid(hints.spool)
     check_gene_count(grid, genes, number)
     side = grid.side.replace(_MISSING, "")
     return replace(grid, side=side, top=top | grid.top, genes_in="rows", names=side.columns[0])

@@ -12,7 +12,8 @@ def summary_html(model: Any) -> str:
         diagnostics["converged"]
     ]
     lines = [
-        f"{len(model.samples_)} samples, {len(model.inputs_.genes):,} genes; classes {', '.join(model.class_names_)}.",
+        f"{len(model.samples_)} samples, {len(model.inputs_.genes):,} genes; classes "
+        f"{', '.join(model.class_names_)}.",
         f"Inference by {diagnostics['method']}: {'; '.join([state, *diagnostics['problems']])}.",
         *model.notes_,
     ]

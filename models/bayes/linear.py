@@ -1,7 +1,7 @@
 """What the linear models share: all but the prior of the genes' coefficients."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,9 @@ from models.errors import InputError
 from models.inference.posterior import Posterior
 from models.inference.regression import Normal, Ranking, Regression, Shrinkage
 from models.inference.responses import class_probabilities
+
+if TYPE_CHECKING:
+    from models.inference.sweep.sampling import Schedule
 
 _MANY_COEFFICIENTS = 100_000  # from here on half as many draws are kept
 
@@ -93,25 +96,38 @@ class LinearClassifier(BayesianClassifier):
             covariates=covariates if covariates.size else None,
         )
 
+    def _schedule(self, regression: Regression) -> "Schedule":
+        from models.inference.sweep.sampling import Schedule
+
+        full = self.precision == "full"
+        # Choosing a panel takes more than predicting does.
+        screening = self.panel is not None and "screening_" not in vars(self)
+        usual = 250 if regression.X.shape[1] * regression.n_rows > _MANY_COEFFICIENTS else 500
+        chains = self.chains or (4 if full else 2)
+        if full or screening:
+            draws, thin, tune = self.draws or usual, 2 * self.effort, 300 * self.effort
+        else:
+            thin = self.effort if self.draws else -(-100 * self.effort // usual)
+            # More samples make a sharper posterior, which takes longer to find.
+            draws, tune = (
+                self.draws or 100 * self.effort // thin,
+                40 + len(regression.y) // 4 + 10 * self.effort,
+            )
+        # Too few draws could never pass the rule, however far apart they were.
+        cap = self.max_sweeps if full and chains * draws >= 1000 else None
+        return Schedule(chains, draws, tune, min(thin, max(1, self.max_sweeps // draws)), cap, judged=full)
+
     def _sample(self, training: Training, rng: np.random.Generator) -> Posterior:
         regression = self.regression_ = self._regression(training)
         if self.method == "map":
             from models.inference.mode import find_mode
 
             return find_mode(regression)
-        # Choosing a panel takes more than predicting does.
-        full = self.precision == "full"
-        screening = self.panel is not None and "screening_" not in vars(self)
-        many = regression.X.shape[1] * regression.n_rows > _MANY_COEFFICIENTS
-        chains = self.chains or (4 if full else 2)
-        draws = self.draws or ((250 if many else 500) if full or screening else 100)
+        full, schedule = self.precision == "full", self._schedule(regression)
+        chains, draws = schedule.chains, schedule.draws
         if self.method == "sweep":
-            from models.inference.sweep.sampling import Schedule, sample
+            from models.inference.sweep.sampling import sample
 
-            # Too few draws could never pass the rule, however far apart they were.
-            cap = self.max_sweeps if full and chains * draws >= 1000 else None
-            thin = min((2 if full or screening else 1) * self.effort, max(1, self.max_sweeps // draws))
-            schedule = Schedule(chains, draws, (300 if full else 60) * self.effort, thin, cap, judged=full)
             return sample(regression, schedule, rng, jobs=self._jobs, progress=self.progress)
         from models.inference.density import COMPILING
         from models.inference.gradient import advi, non_centred, nuts
@@ -125,7 +141,7 @@ class LinearClassifier(BayesianClassifier):
             return advi(
                 model, log_likelihood, draws=max(chains * draws, 1000), rng=rng, progress=self.progress
             )
-        draws *= 1 if full else 2 * self.effort
+        draws *= 1 if full else 2
         options = {"jobs": self._jobs, "progress": self.progress, "judged": full}
         return nuts(model, log_likelihood, chains=chains, draws=draws, rng=rng, **options)  # type: ignore[arg-type]
 
@@ -143,8 +159,7 @@ class LinearClassifier(BayesianClassifier):
         rows = ("class",) if self.response_ == "softmax" else ()
         last = {
             "beta": "gene",
-            "local": "gene",
-            "unit": "gene",
+            "lambda": "gene",
             "gamma": "covariate",
             "background": "component",
         }

@@ -17,7 +17,8 @@ from models.evaluation.splits import Split, make_splits
 from models.progress import progress_bar
 
 LOG_LOSS_ERROR = 0.005  # the Monte Carlo error of the pooled log loss at which folds stop
-_EFFORTS = (1, 3, 9, 27)
+_ROUNDS = 6
+_EFFORT_FOR_ALL_SAMPLES = 250  # the fewer samples are tested, the less their errors average out
 _INNER_FOLDS = 5
 
 
@@ -66,11 +67,11 @@ class CrossValidation:
             pool.shutdown(cancel_futures=True)
         return results
 
-    def fit(self, estimator: Any, fold: int, **settings: Any) -> Any:
+    def fit(self, estimator: Any, fold: int, run: int = 0, **settings: Any) -> Any:
         """A copy of the estimator, fitted on a fold's training samples alone."""
         model, train = clone(estimator), self.splits[fold].train
         if isinstance(model, BayesianClassifier):
-            seed = int(np.random.default_rng([self.seed, fold]).integers(2**31))
+            seed = int(np.random.default_rng([self.seed, fold, run]).integers(2**31))
             model.set_params(precision="prediction", random_state=seed, n_jobs=1, progress=False, **settings)
         return model.fit(self.X.iloc[train], self.y.iloc[train])
 
@@ -95,26 +96,32 @@ class CrossValidation:
         return prediction_table(self.y, self.splits, probabilities, self.classes)
 
     def run(self, estimator: Any, label: str = "cross-validation") -> HeldOut:
-        """Test on every fold; the noisiest folds are run again, longer, until the error is small."""
+        """Test on every fold; the noisiest folds get further runs until the error is small."""
         n_folds, n_tested = len(self.splits), sum(len(split.test) for split in self.splits)
-        results: dict[int, tuple[Floats, float]] = {}
+        probabilities: list[Any] = [0.0] * n_folds
+        variances, spent = np.zeros(n_folds), np.zeros(n_folds, int)
         pending, allowed = list(range(n_folds)), (LOG_LOSS_ERROR * n_tested) ** 2
-        for effort in _EFFORTS if getattr(estimator, "method", None) in ("sweep", "nuts") else _EFFORTS[:1]:
+        first = max(1, min(8, round(_EFFORT_FOR_ALL_SAMPLES / n_tested))) * getattr(estimator, "effort", 1)
+        # Runs on different panels are different models, and their average would flatter either.
+        pooled = getattr(estimator, "panel", None) is None
 
-            def work(fold: int, effort: int = effort) -> tuple[Floats, float]:
-                return self.test(
-                    self.fit(estimator, fold, effort=effort * getattr(estimator, "effort", 1)), fold
-                )
+        def work(fold: int) -> None:
+            effort = int(spent[fold]) or first
+            model = self.fit(estimator, fold, run=int(spent[fold]), effort=effort)
+            new, variance = self.test(model, fold)
+            share = 0.5 if pooled and spent[fold] else 1.0
+            probabilities[fold] = share * new + (1 - share) * probabilities[fold]
+            variances[fold] = share**2 * variance + (1 - share) ** 2 * variances[fold]
+            spent[fold] += effort
 
-            results |= zip(pending, self.each_fold(work, label, pending), strict=True)
-            variances = np.array([results[fold][1] for fold in range(n_folds)])
+        for _ in range(_ROUNDS if getattr(estimator, "method", None) in ("sweep", "nuts") else 1):
+            self.each_fold(work, label, pending)
             if variances.sum() <= allowed:
                 break
-            # A rerun removes about two thirds of a fold's variance; aim a little below the limit.
+            # A further run halves a fold's variance; aim a little below the limit.
             noisiest = np.argsort(-variances)
-            enough = np.searchsorted(np.cumsum(variances[noisiest]) * 2 / 3, variances.sum() - 0.85 * allowed)
+            enough = np.searchsorted(np.cumsum(variances[noisiest]) / 2, variances.sum() - 0.9 * allowed)
             pending = noisiest[: enough + 1].tolist()
-        probabilities = [results[fold][0] for fold in range(n_folds)]
         predictions = self.table(probabilities)
         if self.threshold is not None:
             predictions["predicted"] = np.concatenate(self._calls(estimator, probabilities))

@@ -15,7 +15,7 @@ _PREDICTIVE_DRAWS = 400
 
 def _collection(data: xr.Dataset, names: list[str], columns: int, **aesthetics: Any) -> Any:
     """A panel for each variable, on a figure of our own: ArviZ would otherwise open one in pyplot."""
-    from arviz_plots import PlotCollection
+    from arviz_plots.plot_collection import PlotCollection
 
     rows = -(-len(names) // columns)
     figure = Plot(figsize=(8.6 if columns > 1 else 4.8, 2.0 * rows + 0.4), layout="constrained")
@@ -81,8 +81,8 @@ def plot_predictive(model: Any, group: str) -> Figure:
 
 
 def leave_one_out(model: Any) -> dict[str, Any] | None:
-    """PSIS-LOO, unless the fit is approximate or its genes were chosen by the labels, which it cannot undo."""
-    from arviz_stats import loo
+    """PSIS-LOO, unless the fit is approximate or used the labels before sampling."""
+    from arviz_stats.loo import loo
 
     chosen_by_label = isinstance(model.genes, int) or model.panel is not None
     tuned = getattr(model, "features", None) == "likelihood-ratio" or getattr(model, "scale", None) == "cv"

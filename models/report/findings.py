@@ -57,12 +57,13 @@ def _classification(analysis: Any) -> list[str]:
             else "Partly: the probabilities beat guessing, but the calls are not clearly better."
         )
     elif more_right or auc.lower > 0.5:
-        verdict = "Weakly at best: there is some signal, but the probabilities are not clearly better than guessing."
+        verdict = "Weakly: there is some signal, but the probabilities do not clearly beat guessing."
     else:
         verdict = "No: the model does not clearly beat guessing the largest class."
     sentences = [
         verdict,
-        f"On samples it had not seen ({analysis.study.protocol}), {analysis.name} called {_percent(accuracy.estimate)} "
+        f"On samples it had not seen ({analysis.study.protocol}), {analysis.name} called "
+        f"{_percent(accuracy.estimate)} "
         f"correctly (95% interval {_percent(accuracy.lower)} to {_percent(accuracy.upper)}), against "
         f"{_percent(guess.loc['accuracy', 'estimate'])} for majority guessing.",
         f"Its AUC is {auc.estimate:.3f} ({auc.lower:.2f} to {auc.upper:.2f}).",
@@ -84,7 +85,8 @@ def _genes(analysis: Any) -> list[str]:
     supported, sentences = table[table["supported"]], []
     if analysis.held_out and not _beats_guessing(analysis):
         sentences.append(
-            "The model's probabilities do not clearly beat guessing, so treat any gene as a lead, not a finding."
+            "The model's probabilities do not clearly beat guessing, so treat any gene as a lead, not a "
+            "finding."
         )
     if supported.empty:
         sentences.append("The data single out no gene." if len(table) else "The model uses no genes.")
@@ -100,20 +102,24 @@ def _genes(analysis: Any) -> list[str]:
         for name, row in zip(_named(top), top.itertuples(), strict=True)
     )
     sentences += [
-        f"Called active, with a probability of at least 50%: {examples(_named(active), 10)}."
+        f"{examples(_named(active), 10)}: active with a probability of at least 50%."
         if len(active)
-        else "No single gene reaches the 50% probability at which it is called active.",
-        f"The data most raised the probability of being active for {listed}.",
+        else f"The data point most to {', '.join(_named(top))}, though none reaches the 50% probability "
+        "at which a gene is called active.",
+        f"The probabilities of being active, after the data and before, are {listed}.",
     ]
     for group in analysis.groups.head(2).itertuples():
         if len(group.genes) > 1 and group.p_any_active >= 0.5:
             sentences.append(
-                f"{len(group.genes)} correlated genes ({examples(group.symbols)}) stand in for one another: at least "
-                f"one is active with probability {_percent(group.p_any_active)}, from {_percent(group.p_any_active_prior)}."
+                f"{len(group.genes)} correlated genes ({examples(group.symbols)}) stand in for one another: "
+                "at least "
+                f"one is active with probability {_percent(group.p_any_active)}, from "
+                f"{_percent(group.p_any_active_prior)}."
             )
     if isinstance(model.genes, int):
         sentences.append(
-            f"The {model.genes} candidates were chosen by these same labels, so these probabilities are overstated."
+            f"The {model.genes} candidates were chosen by these same labels, so these probabilities are "
+            "overstated."
         )
     return sentences
 
@@ -131,7 +137,8 @@ def _panel(analysis: Any) -> list[str]:
             ]
         best = curve[curve["recommended"]].iloc[0]
         sentences.append(
-            f"The smallest panel that loses nothing has {best.genes} genes (--panel {best.genes}): it changes the "
+            f"The smallest panel that loses nothing has {best.genes} genes (--panel {best.genes}): it "
+            "changes the "
             f"log loss by {best.excess:+.3f} (95% interval {best.lower:+.3f} to {best.upper:+.3f})."
         )
     return sentences
@@ -180,14 +187,16 @@ def _literature(analysis: Any) -> list[str]:
         if role in analysis.held_out:
             sign, figures = _loss_against(analysis, role)
             sentences.append(
-                f"It is {('not clearly different from', 'better than', 'worse than')[sign]} {rival}: {figures}."
+                f"It is {('not clearly different from', 'better than', 'worse than')[sign]} {rival}: "
+                f"{figures}."
             )
     for trust in trust_summary(model):
         meaning = "which includes no trust at all"
         if not trust["lower"] <= 0 <= trust["upper"]:
             meaning = f"so the genes that matter rank {'high' if trust['lower'] > 0 else 'low'} in it"
         sentences.append(
-            f"Trust in the '{trust['ranking']}' ranking went from {trust['prior_mean']:g} to {trust['mean']:.2f} "
+            f"Trust in the '{trust['ranking']}' ranking went from {trust['prior_mean']:g} to "
+            f"{trust['mean']:.2f} "
             f"({trust['lower']:.2f} to {trust['upper']:.2f}), {meaning}."
         )
     percentiles = literature_percentiles(model)
@@ -232,7 +241,8 @@ def _convergence(model: Any) -> list[str]:
     error = diagnostics.get("p_active_error")
     return [
         "Yes.",
-        f"{chains} chains of {draws:,} draws agree: the largest R-hat is {table.loc['r_hat'].max():.3f} and the "
+        f"{chains} chains of {draws:,} draws agree: the largest R-hat is {table.loc['r_hat'].max():.3f} and "
+        "the "
         f"smallest effective sample size is {table.loc['ess_bulk'].min():,.0f}.",
         *(
             []

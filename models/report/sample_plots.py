@@ -23,11 +23,11 @@ def plot_samples(X: pd.DataFrame, y: pd.Series, transform: str = "auto") -> Figu
     genes = preprocessor.fit_transform(X)
     genes = genes[:, np.argsort(-preprocessor.kept("sd"))[:_PCA_GENES]]
     scores = np.pad(principal_components(genes, 2)[0], ((0, 0), (0, 2)))
-    shares = (scores**2).sum(axis=0) / max(np.sum(genes**2), 1e-12)
+    shares = (scores**2).sum(axis=0) / max(float(np.sum(genes**2)), 1e-12)
     counts = preprocessor.transform_ == "counts"
     depth = (X.sum(axis=1) if counts else X.mean(axis=1)).to_numpy()
     figure, (components, depths) = new_figure(1, 2, width=8.6)
-    for (label, rows), marker in zip(y.groupby(y.to_numpy()).indices.items(), cycle(MARKERS), strict=False):
+    for rows, marker in zip(y.groupby(y.to_numpy()).indices.values(), cycle(MARKERS), strict=False):
         components.plot(scores[rows, 0], scores[rows, 1], marker, markersize=5, alpha=0.8)
         depths.plot(rows + 1, depth[rows], marker, markersize=5, alpha=0.8)
     components.set(xlabel=f"component 1 ({shares[0]:.0%})", ylabel=f"component 2 ({shares[1]:.0%})")

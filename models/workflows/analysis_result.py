@@ -67,7 +67,7 @@ class Analysis:
         """Each choice that was made in reading, preprocessing and fitting."""
         if self.model is None:
             return self.study.notes
-        notes = self.study.notes + self.model.notes_
+        notes = [*self.study.notes, *self.model.notes_]
         if str(self.model.prior) == "default" and not self.model.rankings_:
             notes.append(
                 "The default cancer ranking does not cover these gene identifiers "
@@ -94,7 +94,8 @@ class Analysis:
             if fit.diagnostics_["converged"] is False
         ]
         found += [
-            f"The cross-validated log loss of {self.name_of(role)} has a Monte Carlo error of {result.log_loss_error:.3f}."
+            f"The cross-validated log loss of {self.name_of(role)} has a Monte Carlo error of "
+            f"{result.log_loss_error:.3f}."
             for role, result in self.held_out.items()
             if result.log_loss_error > 2 * LOG_LOSS_ERROR
         ]
@@ -113,7 +114,7 @@ class Analysis:
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        """The model's log loss and accuracy minus each rival's, on the same folds; indexed by role and metric."""
+        """The model's log loss and accuracy minus each rival's, by role and metric."""
         rows = {
             (role, metric): paired_difference(
                 self.held_out[MODEL].predictions, result.predictions, metric, groups=self.study.units

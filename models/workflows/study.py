@@ -89,7 +89,8 @@ def prepare(
         raise InputError(f"classifying needs two or more classes, but every sample is {classes[0]}")
     if len(classes) > max(10, len(y) / 2):
         raise InputError(
-            f"the labels have {len(classes)} different values ({examples(classes)}); name a column of classes with --target"
+            f"the labels have {len(classes)} different values ({examples(classes)}); name a column of "
+            "classes with --target"
         )
     if folds and not cv:
         raise InputError("--folds asks for cross-validation, and --cv 0 for none")

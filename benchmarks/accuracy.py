@@ -1,0 +1,130 @@
+"""Held-out log loss, AUC and time of default LSBGG beside its peers, on the same folds and preprocessing.
+
+The peers from R are timed on fitting alone; LSBGG's time includes preprocessing and its error checks.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import models
+from benchmarks.common import (
+    CORES,
+    has_r_package,
+    header,
+    row,
+    run_r,
+    studies_parser,
+    study,
+    timed,
+    write_for_r,
+)
+from models.evaluation.crossval import CrossValidation
+from models.evaluation.metrics import calibration, point_estimate
+from models.features.preprocess import Preprocessor
+from models.workflows.classifiers import make_classifier
+from models.workflows.study import prepare
+
+# name: the studies that can serve, best first, and how to read them
+TASKS: dict[str, dict[str, tuple[list[str], dict[str, object]]]] = {
+    "panel": {
+        "Golub": (["golub1999", "golub"], {}),
+        "Alon": (["alon"], {}),
+        "Shipp": (["shipp2002"], {}),
+        "West ER": (["west2001"], {}),
+        "West nodal": (["west-nodal"], {}),
+        "Beer stage": (["beer2002"], {}),
+        "van 't Veer": (["vantveer2002"], {}),
+        "Rosenwald": (["rosenwald2002"], {}),
+    },
+    # No default was chosen with these in view.
+    "unseen": {
+        "Beer survival": (["beer2002"], {"target": "status"}),
+        "Beer sex": (["beer2002"], {"target": "sex"}),
+        "van 't Veer ER": (["vantveer2002"], {"target": "er_positive"}),
+        "Bhattacharjee AD, SQ": (["bhattacharjee2001_filtered"], {"where": "label=AD,SQ"}),
+        "Yeoh BCR-ABL, hyperdiploid": (
+            ["yeoh2002_filtered"],
+            {"missing": ["TEL-AML", "T-ALL", "E2A-PBX1", "MLL"]},
+        ),
+        "Pickrell sex": (["pickrell2010_rnaseq"], {}),
+    },
+    "classes": {
+        "Alizadeh": (["alizadeh"], {}),
+        "NCI60": (["nci60"], {}),
+        "Yeoh": (["yeoh2002_filtered"], {}),
+    },
+}
+GLMNET = {"glmnet": 0.5, "glmnet-lasso": 1.0}
+
+
+def glmnet(validation: CrossValidation, alpha: float) -> tuple[pd.DataFrame, float]:
+    codes, n_folds = np.searchsorted(validation.classes, validation.y), len(validation.splits)
+    with tempfile.TemporaryDirectory() as name:
+        for fold, split in enumerate(validation.splits, 1):
+            preprocessor = Preprocessor()
+            write_for_r(
+                Path(name, f"train{fold}"), preprocessor.fit_transform(validation.X.iloc[split.train])
+            )
+            write_for_r(Path(name, f"test{fold}"), preprocessor.transform(validation.X.iloc[split.test]))
+            write_for_r(Path(name, f"y{fold}"), codes[split.train, None])
+        seconds = run_r("glmnet.R", name, n_folds, alpha, CORES)
+        return validation.table(
+            [np.loadtxt(Path(name, f"p{fold + 1}"), ndmin=2) for fold in range(n_folds)]
+        ), seconds
+
+
+def measure(data: models.Dataset, names: list[str], repeats: int) -> dict[str, dict[str, float]]:
+    prepared = prepare(data, repeats=repeats)
+    validation = CrossValidation(prepared.X, prepared.y, prepared.splits, prepared.units, jobs=CORES)
+    results = {}
+    for name in names:
+        error = 0.0
+        if name in GLMNET:
+            table, seconds = glmnet(validation, GLMNET[name])
+        else:
+            with threadpool_limits(1):
+                held_out, seconds = timed(lambda name=name: validation.run(make_classifier(name)))
+            table, error = held_out.predictions, held_out.log_loss_error
+        results[name] = {metric: point_estimate(table, metric) for metric in ("log_loss", "auc")} | {
+            "error": 1 - point_estimate(table, "accuracy"),
+            "slope": calibration(table, positive=None).slope if len(validation.classes) == 2 else np.nan,
+            "seconds": seconds,
+            "monte_carlo": error,
+        }
+    return results
+
+
+def main() -> None:
+    parser = studies_parser(__doc__)
+    parser.add_argument("tasks", nargs="*", default=list(TASKS))
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument(
+        "--models", default="lsbgg,glmnet,ridge,svm", help="glmnet, glmnet-lasso or any classifier"
+    )
+    arguments = parser.parse_args()
+    names = [name for name in arguments.models.split(",") if name not in GLMNET or has_r_package("glmnet")]
+    golub = models.load_dataset("golub")
+    measure(golub.take(np.r_[:8, 30:38]), ["lsbgg"], 1)  # loads the compiled sampler
+    for group in arguments.tasks:
+        header(
+            group, "model", "log loss", "AUC", "error", "calibration slope", "seconds", "Monte Carlo error"
+        )
+        results = []
+        for task, (sources, options) in TASKS[group].items():
+            found = (study(source, arguments.studies, **options) for source in sources)
+            if (data := next(filter(None, found), None)) is not None:
+                results.append(pd.DataFrame(measure(data, names, arguments.repeats)).T)
+                for name, figures in results[-1].iterrows():
+                    row(task, name, *map(float, figures))
+        for name, figures in (
+            pd.concat(results).groupby(level=0, sort=False).mean().iterrows() if results else ()
+        ):
+            row("mean", name, *map(float, figures))
+
+
+if __name__ == "__main__":
+    main()

@@ -22,7 +22,7 @@ from models.bayes.base import BayesianClassifier, Training
 from models.bayes.inputs import Design
 from models.bayes.settings import check_number, parameters
 from models.errors import InputError, check_choice
-from models.inference.evidence import ALPHA_LIMITS, BETA_LIMIT, ERRORS, Evidence
+from models.inference.evidence import ALPHA_LIMITS, BETA_LIMIT, ERRORS, best_search
 from models.inference.network import LOG_TOTAL, Network, Weights, predictor, slopes
 from models.inference.posterior import Posterior
 from models.inference.regression import Normal, Ranking
@@ -46,7 +46,7 @@ class BNN(BayesianClassifier):
     hidden : int, default=4
         The number of tanh units.
     inference : {"auto", "nuts", "advi", "evidence"}
-        "auto" is NUTS. "evidence" is MacKay's framework; it keeps the best of ``chains`` starts, by default 1.
+        "auto" is NUTS. "evidence" is MacKay's framework; the best of ``chains`` starts (2) is kept.
     error : {"cross-entropy", "squared"}
         The evidence framework's error function. Only squared error has a noise precision, beta.
 
@@ -109,8 +109,7 @@ class BNN(BayesianClassifier):
         return posterior
 
     def _by_evidence(self, network: Network, count: int, rng: np.random.Generator) -> Posterior:
-        searches = (Evidence(network, self.error, rng) for _ in range(self.chains or 1))
-        best = max(searches, key=lambda search: (search.settled, search.log_evidence))
+        best = best_search(network, self.error, self.chains or 2, rng)
         self.arrays_ |= {f"mode_{name}": values[0] for name, values in best.mode.items()}
         draws = {name: values[None] for name, values in best.draws(count, rng).items()}
         return Posterior(draws, self._log_likelihood(network, draws), best.diagnostics())
@@ -171,8 +170,11 @@ class BNN(BayesianClassifier):
             "The network uses the prior's ranking but not its directions: a gene has no one sign in it.": (
                 literature is not None and not (literature.mean is None and literature.p_up is None)
             ),
-            "Alpha rose to its limit: the evidence finds no signal in the genes, and the intervals are too narrow.": (
+            "Alpha rose to its limit: the evidence finds no signal, and the intervals leave the genes out.": (
                 diagnostics.get("alpha") == ALPHA_LIMITS[1]
+            ),
+            "The evidence framework overstates how far the data move the trust; use NUTS to judge it.": (
+                self.method == "evidence" and bool(diagnostics["hyperpriors"])
             ),
             "Beta rose to its limit: the network fits the training labels almost exactly.": (
                 diagnostics.get("beta") == BETA_LIMIT

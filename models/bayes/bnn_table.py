@@ -58,7 +58,8 @@ def gene_table(
     columns |= {"mean": slope.mean(axis=0), "sd": slope.std(axis=0)}
     columns |= evidence(p_active, prior_active, error, len(size))
     # A few strong genes enlarge all the weights, and with them the slopes of genes that do nothing.
-    columns["supported"] *= columns["relevance"] > columns["relevance_prior"]
+    gain = columns["relevance"] / columns["relevance_prior"]
+    columns["supported"] *= (gain > 1) | (gain * len(gain) >= gain.sum())
     if candidates > n_genes > 0:
         # The best of thousands of null genes would pass for evidence, so the search is paid for (Bonferroni).
         columns["supported"] *= np.tile(

@@ -34,7 +34,9 @@ def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint
             eta, cutpoints = pt.zeros_like(eta), _probit_log_odds(cutpoints - eta[:, None])
         pm.OrderedLogistic("y", eta=eta, cutpoints=cutpoints, compute_p=False, observed=y, dims="sample")
     else:
-        pm.Bernoulli("y", logit_p=eta if link == "logit" else _probit_log_odds(eta), observed=y, dims="sample")
+        pm.Bernoulli(
+            "y", logit_p=eta if link == "logit" else _probit_log_odds(eta), observed=y, dims="sample"
+        )
 
 
 def linear_model(

@@ -32,12 +32,12 @@ class Density:
 
         # nutpie's own starts come from one PyTensor function, which holds the data that were compiled.
         def start(seed: int) -> Floats:
-            return np.random.default_rng(seed).uniform(-1, 1, compiled.n_dim)
+            return np.random.default_rng(seed).uniform(-1, 1, int(compiled.n_dim))
 
-        return cls(replace(compiled, initial_point_func=start), names)
+        return cls(replace(compiled, initial_point_func=start, dims={}), names)
 
     def with_data(self, data: dict[str, Any]) -> Self:
-        """A copy with new values of ``pm.Data`` variables. Those that the density does not use are ignored."""
+        """A copy with new values of ``pm.Data`` variables. Those that it does not use are ignored."""
         used = {variable.name for variable in self.compiled.shared_var_keys} & data.keys()
         return replace(self, compiled=self.compiled.with_data(**{name: data[name] for name in used}))
 

@@ -8,6 +8,7 @@ The curvature is the Gauss-Newton part of the Hessian, whose eigenvalues l are n
 """
 
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -19,9 +20,11 @@ from models.inference.responses import class_probabilities
 
 ERRORS = ("cross-entropy", "squared")
 # Labels that are pure noise drive alpha to infinity, and separable ones do so to beta.
-ALPHA_LIMITS, BETA_LIMIT = (1e-2, 1e2), 100.0
+ALPHA_LIMITS, BETA_LIMIT = (1e-3, 1e2), 100.0
 _FIRST_STEPS, _MOST_STEPS, _TOLERANCE = 10, 1000, 3e-3
-_FIRST_ALPHA = 0.05
+# A strong prior at the start switches the network off before it finds an interaction; a weak one lets it
+# fit noise. The evidence tells which of the two searches to keep.
+_FIRST_ALPHAS = (1.0, 0.05)
 _TINY = 1e-200
 
 
@@ -57,15 +60,16 @@ class _Point:
 class Evidence:
     """One search from a random start. The weights' precision is alpha, in units of their prior sds."""
 
-    def __init__(self, network: Network, error: str, rng: np.random.Generator) -> None:
+    def __init__(
+        self, network: Network, error: str, rng: np.random.Generator, first_alpha: float = 1.0
+    ) -> None:
         self.network, self.squared = network, error == "squared"
         self.targets = np.eye(network.n_classes)[network.y].T
         self.alpha, self.beta, self.gamma = 1.0, 10.0 if self.squared else 1.0, 0.0
         self.trust = network.trust_prior[0]
         self.log_relevance = network.log_tilt(self.trust)
         flat = rng.normal(0, self.sds / 2)
-        # A strong prior at the start would switch the network off before it had found an interaction.
-        self.alpha = _FIRST_ALPHA * self.beta
+        self.alpha = first_alpha * self.beta
         if network.response == "ordered":
             flat[network.places["cutpoints"]] = np.arange(network.n_classes - 1) + 1 - network.n_classes / 2
         self.point = self._at(flat)
@@ -95,6 +99,13 @@ class Evidence:
         return float(noise - self._cost(self.point, self.sds) - np.log(self.gaussian.lower.diagonal()).sum())
 
     @property
+    def merit(self) -> float:
+        """The log evidence plus the log prior of the relevances and trusts."""
+        mean, sd = self.network.trust_prior
+        excess = (self.log_relevance - self.network.log_tilt(self.trust)) / LOG_RELEVANCE_SD
+        return float(self.log_evidence - (excess @ excess + np.sum(((self.trust - mean) / sd) ** 2)) / 2)
+
+    @property
     def _n_residuals(self) -> int:
         """A sample's residuals sum to zero, so one of them is not free."""
         return self.targets.size - len(self.network.y)
@@ -115,7 +126,7 @@ class Evidence:
         return float(self.beta * point.error + np.sum((point.flat / sds) ** 2) / 2)
 
     def _margin_jacobian(self) -> Floats:
-        """(sample, margin, weight). The margins are the rows of ``eta``, or its distances from the cutpoints."""
+        """(sample, margin, weight). Margins are the rows of ``eta``, or its distances from the cutpoints."""
         network, mode, (n_rows, n) = self.network, self.mode, self.point.eta.shape
         hidden, own_row = hidden_units(mode, network.X)[0].T, np.eye(n_rows)[:, :, None]
         by_unit = mode["output_weights"].reshape(n_rows, -1) * (1 - hidden**2)[:, None]
@@ -170,7 +181,8 @@ class Evidence:
         determined, squares = np.sum(self.gaussian.learned**2, axis=0), (self.point.flat / self.sds) ** 2
         layers = slice(network.places["output_weights"].stop)
         self.gamma, twice_e_w = float(determined[layers].sum()), squares[layers].sum() / alpha
-        self.alpha = float(np.clip(self.gamma / (twice_e_w + _TINY), *ALPHA_LIMITS))
+        # With every weight at zero the ratio would be rounding error.
+        self.alpha = float(np.clip(self.gamma / twice_e_w if self.gamma > 1e-8 else np.inf, *ALPHA_LIMITS))
         if self.squared:
             free = max(self._n_residuals - determined.sum(), 1e-3)
             self.beta = min(float(free / (2 * self.point.error + _TINY)), BETA_LIMIT)
@@ -239,3 +251,9 @@ class Evidence:
             "problems": problems,
             "variables": {},
         } | figures
+
+
+def best_search(network: Network, error: str, starts: int, rng: np.random.Generator) -> Evidence:
+    """The search of most merit, among those that settled if any did."""
+    searches = (Evidence(network, error, rng, alpha) for alpha in islice(cycle(_FIRST_ALPHAS), starts))
+    return max(searches, key=lambda search: (search.settled, search.merit))

@@ -19,6 +19,7 @@ from models.progress import progress_bar
 type Draws = dict[str, Floats]
 
 _NUTS_THINNING = (1, 4)  # a run that has not converged is repeated once, four times as long
+_MOST_DIVERGENT = {True: 0.01, False: 0.1}  # of a judged run, and of a short one
 _ADVI_STAGES = ((0.03, 4_000), (0.01, 4_000), (0.002, 8_000))  # Adam's learning rate, and steps at it
 _ADVI_WINDOW = 2_000
 _PARETO_LIMIT = 0.7
@@ -66,7 +67,12 @@ class _NonCentred(Transform):
 def non_centred(model: pm.Model) -> pm.Model:
     """The same linear model, in the coordinates that suit gradient methods."""
     variable = model["local" if "local" in model.named_vars else "beta"]
-    return change_value_transforms(model, {variable: _NonCentred(variable.owner.op.name)})
+    # PyMC cannot copy a model that has initial values, and chains start at random anyway.
+    starts, model.rvs_to_initial_values = model.rvs_to_initial_values, dict.fromkeys(model.free_RVs)
+    try:
+        return change_value_transforms(model, {variable: _NonCentred(variable.owner.op.name)})
+    finally:
+        model.rvs_to_initial_values = starts
 
 
 def _density(model: pm.Model | Density) -> Density:
@@ -85,12 +91,12 @@ def nuts(
     judged: bool = True,
     tune: int = 1000,
     thinning: tuple[int, ...] = _NUTS_THINNING,
-    judge: Callable[[Posterior], float] = Posterior.judge,
+    judge: Callable[[Posterior], object] = Posterior.judge,
 ) -> Posterior:
-    """Sample with nutpie, at each of ``thinning`` in turn until ``judge`` is content."""
+    """Sample with nutpie, at each of ``thinning`` in turn until ``judge`` records no problem."""
     import nutpie
 
-    density = _density(model)
+    density, acceptance = _density(model), 0.9
     for thin in thinning:
         trace = nutpie.sample(
             density.compiled,
@@ -99,26 +105,32 @@ def nuts(
             chains=chains,
             cores=jobs,
             seed=int(rng.integers(2**31)),
-            target_accept=0.9,
+            target_accept=acceptance,
             save_warmup=False,
             progress_bar=progress and sys.stderr.isatty(),
         )
         kept = {name: trace.posterior[name].to_numpy()[:, ::thin].copy() for name in density.names}
         divergences = int(trace.sample_stats["diverging"].sum())
-        diagnostics = {"method": "nuts", "converged": None, "problems": [], "divergences": divergences}
-        posterior = Posterior(kept, log_likelihood(kept), diagnostics | {"sweeps": draws * thin})
-        if not judged or judge(posterior) <= 1:
+        posterior = Posterior(
+            kept, log_likelihood(kept), {"method": "nuts", "converged": None, "problems": []}
+        )
+        posterior.diagnostics |= {"divergences": divergences, "sweeps": draws * thin}
+        if judged:
+            judge(posterior)
+        if divergences > _MOST_DIVERGENT[judged] * chains * draws * thin:
+            problems = [*posterior.diagnostics["problems"], f"{divergences} transitions diverged"]
+            posterior.diagnostics |= {"converged": False, "problems": problems}
+            acceptance = 0.99  # smaller steps, as the probit's steep walls need on separable classes
+        if not posterior.diagnostics["problems"]:
             break
-    if judged and divergences > 0.01 * chains * draws * thin:
-        problems = [*posterior.diagnostics["problems"], f"{divergences} transitions diverged"]
-        posterior.diagnostics |= {"converged": False, "problems": problems}
     return posterior
 
 
 def _maximise_elbo(density: Density, rng: np.random.Generator, progress: bool) -> tuple[Floats, Floats]:
-    """Adam on one-draw gradients. Returns the means and log sds, averaged at the end, and each step's ELBO."""
+    """Adam on one-draw gradients. Returns the last steps' average means and log sds, and each ELBO."""
     mean = density.start(rng) / 2
-    state, rates = np.array([mean, np.full(len(mean), -2.0)]), np.repeat(*zip(*_ADVI_STAGES, strict=True))
+    state = np.array([mean, np.full(len(mean), -2.0)])
+    rates = [rate for rate, steps in _ADVI_STAGES for _ in range(steps)]
     momentum, power, average = np.zeros((3, *state.shape))
     elbo = np.full(len(rates), np.nan)
     with progress_bar("ADVI", len(rates), show=progress) as bar:
@@ -154,7 +166,7 @@ def advi(
 
     It runs on the density that NUTS uses, since ``pm.ADVI`` would compile again for every fold.
     """
-    from arviz_stats.base import array_stats
+    from arviz_stats.base import array_stats  # type: ignore[attr-defined]
 
     density = _density(model)
     (mean, log_sd), elbo = _maximise_elbo(density, rng, progress)

@@ -105,7 +105,7 @@ class Network:
 
 def _activations(weights: Weights, X: Floats) -> Floats:
     """(draw, unit, sample)"""
-    return weights["input_weights"].mT @ np.asarray(X, dtype=float).T + weights["hidden_bias"][..., None]
+    return np.asarray(weights["input_weights"].mT @ X.T.astype(float) + weights["hidden_bias"][..., None])
 
 
 def _outputs(weights: Weights) -> Floats:
@@ -120,7 +120,7 @@ def hidden_units(weights: Weights, X: Floats) -> Floats:
 
 
 def predictor(weights: Weights, X: Floats, covariates: Floats, mode: Weights | None = None) -> Floats:
-    """``eta`` (draw, row, sample). With a ``mode`` of one draw, the network is linear in the weights about it."""
+    """``eta`` (draw, row, sample). A ``mode`` of one draw linearises the network in its weights."""
     hidden = hidden_units(mode or weights, X)
     eta = _outputs(weights) @ hidden
     if mode:

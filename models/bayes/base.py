@@ -288,7 +288,7 @@ class BayesianClassifier(ClassifierMixin, Settings):
             "gene": self.inputs_.genes.tolist(),
             "class": self.class_names_,
             "covariate": self.inputs_.covariate_columns,
-            "sample": self.samples_.tolist(),
+            "specimen": self.samples_.tolist(),  # ArviZ keeps the name "sample" for draws
         }
 
     def stacked(self, name: str) -> Floats:

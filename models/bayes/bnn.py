@@ -216,7 +216,7 @@ class BNN(BayesianClassifier):
         shapes = ("gene", "unit"), (*rows, "unit"), ("unit",), (*rows, "covariate"), rows, ("cut",)
         dims = dict(zip(_WEIGHTS, shapes, strict=True))
         dims |= {f"mode_{name}": shape for name, shape in dims.items()}
-        return dims | {"relevance": ("gene",), "sensitivity": ("gene",), "eta": (*rows, "sample")}
+        return dims | {"relevance": ("gene",), "sensitivity": ("gene",), "eta": (*rows, "specimen")}
 
     def _mean_slopes(self, posterior: Posterior, genes: Floats) -> Floats:
         """(row, sample, gene), over some of the draws."""

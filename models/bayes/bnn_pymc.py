@@ -53,7 +53,7 @@ def network_model(network: Network, coords: dict[str, list[str]]) -> pm.Model:
             eta += pm.Normal("intercept", 0, sd["intercept"], dims=rows or None)[..., None]
         if "gamma" in sd:
             eta += pm.Normal("gamma", 0, sd["gamma"], dims=(*rows, "covariate")) @ data["covariates"].T
-        eta = pm.Deterministic("eta", eta, dims=(*rows, "sample"))
+        eta = pm.Deterministic("eta", eta, dims=(*rows, "specimen"))
         observe(eta, data["labels"], network.response, network.link, network.n_classes, UNSHRUNK_SD)
     return model
 
@@ -68,4 +68,4 @@ def network_density(network: Network, coords: dict[str, list[str]]) -> Density:
                 del _compiled[next(iter(_compiled))]
             names = [*network.layout, "relevance", "log_total", *trusts]
             _compiled[key] = Density.of(network_model(network, coords), names)
-        return _compiled[key].with_data(_data(network) | {"sample": len(network.y)})
+        return _compiled[key].with_data(_data(network) | {"specimen": len(network.y)})

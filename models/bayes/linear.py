@@ -164,7 +164,7 @@ class LinearClassifier(BayesianClassifier):
             "background": "component",
         }
         dims: dict[str, tuple[str, ...]] = {
-            name: (*rows, dim) for name, dim in (last | {"eta": "sample"}).items()
+            name: (*rows, dim) for name, dim in (last | {"eta": "specimen"}).items()
         }
         return dims | {"intercept": rows, "cutpoints": ("cut",), "loadings": ("gene", "component")}
 

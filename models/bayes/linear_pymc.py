@@ -20,7 +20,7 @@ def _probit_log_odds(margin: Any) -> Any:
 def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint_sd: float) -> None:
     """Add the labels' distribution, given ``eta`` (sample), or (class, sample) for a softmax."""
     if response == "softmax":
-        pm.Categorical("y", logit_p=eta.T, observed=y, dims="sample")
+        pm.Categorical("y", logit_p=eta.T, observed=y, dims="specimen")
     elif response == "ordered":
         cutpoints = pm.Normal(
             "cutpoints",
@@ -30,12 +30,13 @@ def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint
             transform=pm.distributions.transforms.ordered,
             initval=np.arange(n_classes - 1.0) - n_classes / 2 + 1,
         )
+        cutpoints = pt.sort(cutpoints)  # prior predictive sampling ignores the transform
         if link == "probit":
             eta, cutpoints = pt.zeros_like(eta), _probit_log_odds(cutpoints - eta[:, None])
-        pm.OrderedLogistic("y", eta=eta, cutpoints=cutpoints, compute_p=False, observed=y, dims="sample")
+        pm.OrderedLogistic("y", eta=eta, cutpoints=cutpoints, compute_p=False, observed=y, dims="specimen")
     else:
         pm.Bernoulli(
-            "y", logit_p=eta if link == "logit" else _probit_log_odds(eta), observed=y, dims="sample"
+            "y", logit_p=eta if link == "logit" else _probit_log_odds(eta), observed=y, dims="specimen"
         )
 
 
@@ -49,8 +50,8 @@ def linear_model(
         return values if rows else values[0]
 
     with pm.Model(coords={name: values for name, values in coords.items() if values}) as model:
-        X = pm.Data("X", regression.X.astype(float), dims=("sample", "gene"))
-        y = pm.Data("labels", regression.y, dims="sample")
+        X = pm.Data("X", regression.X.astype(float), dims=("specimen", "gene"))
+        y = pm.Data("labels", regression.y, dims="specimen")
 
         hyper = {name: pm.Normal(name, h.mean, h.sd) for name, h in prior.hyperpriors.items() if h.sd > 0}
         mean = 0.0 if prior.mean is None else per_row(prior.mean)
@@ -64,11 +65,11 @@ def linear_model(
             eta += pm.Normal("intercept", 0, regression.intercept_sd, dims=rows or None)[..., None]
         if regression.covariates is not None:
             gamma = pm.Normal("gamma", 0, regression.covariate_sd, dims=(*rows, "covariate"))
-            eta += gamma @ pm.Data("covariates", regression.covariates, dims=("sample", "covariate")).T
+            eta += gamma @ pm.Data("covariates", regression.covariates, dims=("specimen", "covariate")).T
         if regression.components is not None:
-            components = pm.Data("components", regression.components, dims=("sample", "component"))
+            components = pm.Data("components", regression.components, dims=("specimen", "component"))
             spread = pt.exp(pm.Normal("log_spread", regression.log_spread.mean, regression.log_spread.sd))
             eta += spread * pm.Normal("background", dims=(*rows, "component")) @ components.T
-        eta = pm.Deterministic("eta", eta, dims=(*rows, "sample"))
+        eta = pm.Deterministic("eta", eta, dims=(*rows, "specimen"))
         observe(eta, y, regression.response, regression.link, regression.n_classes, regression.intercept_sd)
     return model

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -59,10 +60,15 @@ def to_tree(model: Any) -> xr.DataTree:
         "sample_stats": _dataset(
             model, {"total_log_likelihood": posterior.log_likelihood}, ("chain", "draw")
         ),
-        "log_likelihood": _dataset(model, {"y": pointwise}, ("chain", "draw"), y=("sample",)),
-        "observed_data": _dataset(model, {"y": y}, (), y=("sample",)),
+        "log_likelihood": _dataset(model, {"y": pointwise}, ("chain", "draw"), y=("specimen",)),
+        "observed_data": _dataset(model, {"y": y}, (), y=("specimen",)),
         "fitted": _dataset(
-            model, fitted, (), chosen=("gene",), sketches=("sample", "sum"), fingerprints=("sample", "pair")
+            model,
+            fitted,
+            (),
+            chosen=("gene",),
+            sketches=("specimen", "sum"),
+            fingerprints=("specimen", "pair"),
         ),
         "preprocessing": _columns(preprocessor.table_.rename_axis("name").reset_index(), "input"),
         "genes": _columns(model.genes_, "row"),
@@ -142,7 +148,7 @@ def _from_tree(tree: xr.DataTree) -> Any:
         facts["fitted"],
         classes_=np.array(facts["classes"], dtype=object if isinstance(facts["classes"][0], str) else None),
         class_order_=np.array(facts["class_order"]),
-        samples_=pd.Index(tree["observed_data/sample"].to_numpy()),
+        samples_=pd.Index(tree["observed_data/specimen"].to_numpy()),
         inputs_=Inputs(preprocessor, covariates, arrays.pop("chosen"), arrays.pop("sketches")),
         fingerprints_=arrays.pop("fingerprints"),
         arrays_=arrays,
@@ -160,9 +166,10 @@ def load(path: str | Path) -> Any:
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file; give the model.nc that fit wrote")
     try:
-        with xr.open_datatree(path, engine=_ENGINE, phony_dims="sort") as tree:
-            version = int(tree.attrs["format_version"])
-            if version <= FORMAT_VERSION:
+        with h5py.File(path) as file:
+            version = int(np.squeeze(file.attrs["format_version"]))
+        if version <= FORMAT_VERSION:
+            with xr.open_datatree(path, engine=_ENGINE, phony_dims="sort") as tree:
                 return _from_tree(tree.load())
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(

@@ -185,7 +185,7 @@ def test_slopes_are_the_derivatives_of_the_predictor(linearised):
 @pytest.mark.parametrize(("response", "link"), RESPONSES)
 def test_the_pymc_model_is_its_equations(response, link):
     network, rng = small_network(response, link), np.random.default_rng(0)
-    coords = {"gene": list("abc"), "class": list("xyz"), "covariate": ["age"], "sample": list(range(90))}
+    coords = {"gene": list("abc"), "class": list("xyz"), "covariate": ["age"], "specimen": list(range(90))}
     model = bnn_pymc.network_model(network, coords)
     shapes = {f"standard_{name}": network.layout[name][0] for name in ("input_weights", "output_weights")}
     shapes |= {name: shape for name, (shape, _) in list(network.layout.items())[2:]}
@@ -275,7 +275,7 @@ class TestGradientMethods:
         old, rng = golub_fit._network(golub_fit.training_), np.random.default_rng(0)
         rankings = (Ranking("trust", rng.normal(size=20), Normal(-1.0, 0.3)),)
         new = Network(old.X[:31], old.covariates[:31], 1 - old.y[:31], 2, 4, rng.normal(size=20), rankings)
-        coords = golub_fit.coords() | {"sample": list(range(31))}
+        coords = golub_fit.coords() | {"specimen": list(range(31))}
         density, model = bnn_pymc.network_density(new, coords), bnn_pymc.network_model(new, coords)
         point, names = density.start(rng), {variable.name for variable in model.value_vars}
         places = zip(*density.compiled.shape_info, strict=True)

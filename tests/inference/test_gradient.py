@@ -52,7 +52,7 @@ def test_the_jacobian_frees_the_prior_from_its_scale(family):
 def test_the_probit_has_a_gradient_far_into_its_tails(response):
     eta = np.array([-60.0, -12.0, 0.0, 1.0, 12.0, 60.0])
     y, cuts = ([0, 0, 1, 0, 1, 1], [0.0]) if response == "binary" else ([0, 0, 1, 1, 2, 2], [0.0, 1.0])
-    with pm.Model(coords={"sample": range(6)}) as model:
+    with pm.Model(coords={"specimen": range(6)}) as model:
         observe(pm.Flat("eta", shape=6), y, response, "probit", len(cuts) + 1, 2.5)
     total = model.logp(model.observed_RVs)
     outputs = [total, pytensor.grad(total, model.rvs_to_values[model["eta"]])]

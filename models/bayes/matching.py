@@ -11,7 +11,7 @@ from models.errors import examples
 
 _PROBE_SUFFIX = re.compile(r"(\.[A-Z])?\.AT$")
 _ACCESSION_PROBE = re.compile(r"([A-Z]{1,2}\d{5,6})\.(?:.*\.)?AT")
-_VERSIONED = re.compile(r"(ENS[A-Z]*\d{11}|[NX][MR]\.\d{6,9})(?:\.\d+)?")
+_VERSIONED = re.compile(r"(ENS[A-Z]*\d{10,11}|[NX][MR]\.\d{6,9})(?:\.\d+)?")
 
 
 def listing(names: Iterable[object], limit: int = 5) -> str:

@@ -192,8 +192,9 @@ def read_chunks(
 ) -> Iterator[Dataset]:
     """Read samples for prediction, about ``chunk_values`` values at a time.
 
-    A text table or GCT file is read in flat memory; with genes in rows, through a temporary file. Anything
-    else comes as one chunk. The options are those of :func:`read_dataset`, but ``need_labels`` is False unless given.
+    A text table or GCT file is read in flat memory; with genes in rows, through a temporary file.
+    Anything else comes as one chunk.
+    The options are those of :func:`read_dataset`, but ``need_labels`` is False unless given.
     Together the chunks hold what ``read_dataset`` returns; each note appears in one chunk only.
     """
     options.setdefault("need_labels", False)

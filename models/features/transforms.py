@@ -69,7 +69,7 @@ def depth_normalised(counts: Floats, reference: Floats) -> Floats:
     used = ~np.isnan(reference)
     ratios = counts[:, used] / reference[used]
     depth = np.array([np.median(row[row > 0]) if np.any(row > 0) else 1.0 for row in ratios])
-    return counts / depth[:, None]
+    return np.asarray(counts / depth[:, None])
 
 
 def rank_reference(values: Floats) -> Floats:
@@ -91,7 +91,8 @@ def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
         if 0 < (count := np.count_nonzero(present := ~np.isnan(row))) < total:
             row[present] = np.interp(row[present], np.arange(1, count + 1), np.sort(places[present]))
             # Genes stray from their usual places, so the places alone overstate how extreme a subset is.
-            row += (1 + total) * reference[present].mean() - row[present].mean()
+            room = row * (1 + total - row)  # ranks near either end have little room to move
+            row += room * ((1 + total) * reference[present].sum() - np.nansum(row)) / np.nansum(room)
     return np.asarray(ranks / (1 + total))
 
 

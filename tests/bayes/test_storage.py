@@ -94,3 +94,11 @@ def test_damage_is_refused_in_one_line(saved, tmp_path):
         path.write_bytes(content)
         with pytest.raises(InputError, match=r"^[^\n]*damaged\.nc is damaged[^\n]*$"):
             models.load(path)
+
+
+def test_the_first_format_still_opens_and_predicts():
+    samples = pd.read_csv(FIXTURES / "format1.csv", index_col="sample", dtype={"sample": str})
+    table = models.predict_samples(FIXTURES / "format1.nc", samples.drop(columns=["expected", "call"])).table
+    np.testing.assert_allclose(table["p_ALL"], samples["expected"], atol=1e-6)
+    assert table["predicted"].tolist() == samples["call"].tolist()
+    assert table["training_sample"].tolist() == ["1", *[""] * 10]

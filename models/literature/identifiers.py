@@ -1,6 +1,7 @@
 """From any identifier to a gene of the index, without guessing."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -127,8 +128,9 @@ def _resolve_column(index: Index, names: Names, declared: bool) -> tuple[Integer
 
     # Among labels such as V1, V2, ... or yeast symbols, a few are human aliases by accident.
     short = [name for name in words if not _SERIAL_NUMBER.search(name) and not name.endswith("_at")]
-    if sum(genes[name] != UNKNOWN for name in short) < len(short) / 2 or _are_labels(short):
+    if sum(genes[name] != UNKNOWN for name in short) < len(short) / 2:
         genes.update(dict.fromkeys(short, UNKNOWN))
+    genes.update(dict.fromkeys(_labels(short), UNKNOWN))
 
     values = np.array(list(numbers.values()), dtype=np.int64)
     rows = index.rows(values)
@@ -148,9 +150,11 @@ def _are_row_numbers(values: Integers) -> bool:
     return len(values) > 2 and len(values) > (np.ptp(values) + 1) / 3
 
 
-def _are_labels(names: list[str]) -> bool:
-    """P1, P2, ... are column labels, although most are aliases too."""
-    return len(names) > 5 and all(map(_LABEL.fullmatch, names)) and len({name[0] for name in names}) == 1
+def _labels(names: list[str]) -> list[str]:
+    """P1, P2, ... are column labels when most names run so, although many are aliases too."""
+    numbered = [name for name in names if _LABEL.fullmatch(name)]
+    counts = Counter(name[0] for name in numbered)
+    return [name for name in numbered if counts[name[0]] > max(5, len(names) / 2)]
 
 
 def _by_name(index: Index, names: list[str]) -> dict[str, int]:

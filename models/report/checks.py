@@ -64,14 +64,16 @@ def plot_predictive(model: Any, group: str) -> Figure:
         step = max(1, model.posterior_.log_likelihood.size // _PREDICTIVE_DRAWS)
         posterior = model.idata_["posterior"].to_dataset().isel(draw=slice(None, None, step))
         simulated = pm.sample_posterior_predictive(posterior, progressbar=False, **options)
-    collection = arviz_plots.plot_ppc_tstat(
-        simulated,
-        group=f"{group}_predictive",
-        t_stat="mean",
-        kind="hist",
-        backend="matplotlib",
-        figure_kwargs={"figsize": (4.8, 3)},
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*look binary")  # their mean is a fine statistic
+        collection = arviz_plots.plot_ppc_tstat(
+            simulated,
+            group=f"{group}_predictive",
+            t_stat="mean",
+            kind="hist",
+            backend="matplotlib",
+            figure_kwargs={"figsize": (4.8, 3)},
+        )
     figure: Figure = collection.viz["figure"].item()
     plt.close(figure)
     what = "share of positives" if model.response_ == "binary" else "mean class number"

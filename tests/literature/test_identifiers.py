@@ -134,3 +134,7 @@ def test_bad_options_are_refused(write):
 @given(st.lists(st.text() | st.from_regex(r"X?[0-9A-C|.#/-]{1,14}", fullmatch=True), max_size=8))
 def test_any_names_get_one_symbol_each(names):
     assert len(gene_symbols(names)) == len(names)
+
+
+def test_one_real_name_does_not_turn_column_labels_into_genes():
+    assert gene_symbols(["TP53", *(f"g{number}" for number in range(1, 20))])[1:] == [""] * 19

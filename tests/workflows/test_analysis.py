@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import models
+
+
+def study(n_samples=60, n_genes=30, effect=2.0, **annotation):
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame(rng.normal(size=(n_samples, n_genes))).add_prefix("g").rename(index="s{}".format)
+    y = pd.Series(["a", "b"] * (n_samples // 2), X.index)
+    X["g0"] += effect * (y == "b")
+    return models.Dataset(X, y, pd.DataFrame(annotation, X.index), pd.DataFrame(index=X.columns), "toy")
+
+
+def test_the_numbers_do_not_depend_on_the_threads():
+    one, two = (models.analyse(study(n_genes=120), cv=3, jobs=jobs) for jobs in (1, 2))
+    pd.testing.assert_frame_equal(one.predictions["SBGG"], two.predictions["SBGG"], check_exact=True)
+    pd.testing.assert_frame_equal(one.model.genes_, two.model.genes_, check_exact=True)
+
+
+def test_shuffled_golub_labels_give_a_null_result():
+    golub = models.load_dataset("golub")
+    shuffled = pd.Series(np.random.default_rng(0).permutation(golub.y.to_numpy()), golub.y.index)
+    analysis = models.analyse(replace(golub, y=shuffled), "sbgg")
+    standard_error = np.sqrt((47 + 25 + 1) / (12 * 47 * 25))  # of the AUC under the null
+    assert abs(analysis.metrics["SBGG"].loc["auc", "estimate"] - 0.5) < 3 * standard_error
+    assert analysis.model.genes_["p_active"].max() < 0.5
+    assert analysis.answers["Can these samples be classified?"][0].startswith("No")
+    assert "a lead, not a finding" in analysis.answers["Which genes matter?"][0]
+
+
+@pytest.mark.parametrize(
+    ("best_first", "verdict"), [(True, "Yes."), (False, "No: it made the predictions worse.")]
+)
+def test_a_fixed_prior_is_judged_by_its_predictions(tmp_path, best_first, verdict):
+    data = study(n_samples=80, n_genes=2000, effect=0)
+    data.X.iloc[:, :8] += 0.7 * (data.y == "b").to_numpy()[:, None]
+    scores = np.arange(2000.0) * (-1 if best_first else 1)
+    pd.DataFrame({"gene": data.X.columns, "score": scores}).to_csv(tmp_path / "scores.csv", index=False)
+    (tmp_path / "prior.toml").write_text(
+        'format = 1\n[[ranking]]\nfile = "scores.csv"\ntrust = { mean = 3, sd = 0 }\n'
+    )
+    analysis = models.analyse(
+        data, prior=tmp_path / "prior.toml", cv=5, background=False, variance_prior=False
+    )
+    assert analysis.answers["Did the literature help?"][0] == verdict
+    with_it, without = (analysis.held_out[role].predictions for role in ("model", "no literature"))
+    assert with_it[["sample", "fold"]].equals(without[["sample", "fold"]])
+
+
+def test_controls_are_tested_on_the_same_folds():
+    golub = models.load_dataset("golub")
+    analysis = models.analyse(
+        replace(golub, X=golub.X.iloc[:, 1800:2000]), prior="leukemia", cv=3, controls=True
+    )
+    assert set(analysis.differences.index.unique("against")) == {
+        "no literature",
+        "shuffled ranking",
+        "paper count",
+        "majority guess",
+    }
+    assert not analysis.predictions["shuffled ranking"].equals(analysis.predictions["LSBGG"])
+    assert "ranking by paper count" in " ".join(analysis.answers["Did the literature help?"])
+
+
+@pytest.mark.parametrize(("effect", "finding"), [(0, "add nothing clear to"), (4, "genes add to")])
+def test_genes_are_compared_with_the_covariates_alone(effect, finding):
+    age = np.random.default_rng(2).normal(size=60) + np.tile([0, 1.5], 30)
+    data = study(effect=effect, age=age.astype(str), batch=np.repeat(["x", "y", "z"], 20))
+    analysis = models.analyse(data, covariates=["Age", "batch"], folds="batch")
+    assert finding in " ".join(analysis.answers["Can these samples be classified?"])
+    assert analysis.metrics["covariates only"].loc["auc", "estimate"] > 0.75
+
+
+def test_copies_and_groups_stay_in_one_fold_and_confounding_is_named():
+    data = study(n_genes=200, patient=np.arange(60) // 3, site=["north", "south"] * 30)
+    data.X.iloc[58] = data.X.iloc[0]
+    analysis = models.analyse(data, "ridge", cv=4, groups="patient")
+    folds = analysis.predictions["ridge"].set_index("sample")["fold"]
+    assert folds["s58"] == folds["s0"]
+    assert (folds.groupby(data.samples["patient"]).nunique() == 1).all()
+    assert "s0 = s58" in " ".join(analysis.warnings)
+    assert "confounded with 'site'" in " ".join(analysis.warnings)
+
+
+def test_a_miss_cost_sets_the_calls_and_is_saved(tmp_path):
+    analysis = models.analyse(study(effect=1), cv=3, miss_cost=4, positive="a")
+    table = analysis.predictions["SBGG"]
+    assert table["p_a"].between(0.2, 0.5).any()
+    assert ((table["predicted"] == "a") == (table["p_a"] >= 0.2)).all()
+    analysis.model.save(tmp_path / "model.nc")
+    assert models.load(tmp_path / "model.nc").threshold == 0.2
+
+
+def test_twins_form_a_group_and_one_gene_is_panel_enough():
+    data = study(n_samples=80, effect=3.5)
+    data.X["g1"] = data.X["g0"] + np.random.default_rng(3).normal(0, 0.05, 80)
+    analysis = models.analyse(data, cv=4, panel_curve=True, slab=20)
+    group, singles = analysis.groups.iloc[0], analysis.model.genes_.set_index("gene")["p_active"]
+    assert set(group["genes"]) == {"g0", "g1"}
+    assert singles[["g0", "g1"]].max() < 0.9
+    assert group["p_any_active"] > 0.99
+    assert analysis.panel_curve.query("recommended")["genes"].tolist() == [1]

@@ -95,12 +95,24 @@ class CART(_Tuned):
         steps = np.unique(tree.cost_complexity_pruning_path(X, codes).ccp_alphas.clip(0))
         alphas = [1.0, *np.sqrt(steps[1:] * steps[:-1])[::-1]]
         alphas = alphas[:: -(-len(alphas) // _MOST_PRUNINGS)]
+        right = sum(
+            (pruned_calls(tree.fit(X[a], codes[a]), X[b], alphas) == codes[b]).sum(axis=1) for a, b in folds
+        )
+        return tree.set_params(ccp_alpha=alphas[np.argmax(right)])
 
-        def right_calls(alpha: float) -> int:
-            tree.set_params(ccp_alpha=alpha)
-            return sum((tree.fit(X[a], codes[a]).predict(X[b]) == codes[b]).sum() for a, b in folds)
 
-        return tree.set_params(ccp_alpha=max(alphas, key=right_calls))
+def pruned_calls(tree: Any, X: Floats, alphas: list[float]) -> Integers:
+    """Alphas x samples: the calls under each ``ccp_alpha``, for which scikit-learn would regrow the tree."""
+    nodes = tree.tree_
+    shares = nodes.weighted_n_node_samples / nodes.weighted_n_node_samples[0]
+    cost = (nodes.impurity * shares)[:, None] + np.asarray(alphas)
+    is_leaf = np.ones(cost.shape, dtype=bool)
+    # Children are numbered after their parents, so this goes from the leaves up.
+    for node in np.flatnonzero(nodes.children_left >= 0)[::-1]:
+        if_split = cost[nodes.children_left[node]] + cost[nodes.children_right[node]]
+        is_leaf[node], cost[node] = cost[node] <= if_split, np.minimum(cost[node], if_split)
+    ends = (tree.decision_path(X).toarray().astype(bool) & is_leaf.T[:, None]).argmax(axis=2)
+    return np.asarray(tree.classes_[nodes.value[ends, 0].argmax(axis=2)])
 
 
 class Network(Baseline):

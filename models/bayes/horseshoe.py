@@ -1,8 +1,8 @@
 """The regularised horseshoe (Piironen and Vehtari 2017), with a slab of fixed width.
 
 y ~ Bernoulli(sigmoid(intercept + X beta))
-beta_j = unit_j * local_j / sqrt(1 + (local_j / slab)^2)
-unit_j ~ Normal(0, 1), local_j ~ HalfCauchy(scale_j)
+beta_j ~ Normal(0, local_j / sqrt(1 + (local_j / slab)^2))
+local_j = scale_j * lambda_j, lambda_j ~ HalfCauchy(1)
 scale_j = total * softmax(trust * z)_j, log total ~ Normal(1, 1)
 """
 
@@ -42,10 +42,9 @@ class Horseshoe(LinearClassifier):
     def _coefficients(self, prior: Shrinkage, mean: Any, scale: Any, dims: tuple[str, ...]) -> Any:
         import pymc as pm
 
-        local, unit = pm.HalfCauchy("local", scale, dims=dims), pm.Normal("unit", dims=dims)
-        return pm.Deterministic(
-            "beta", mean + unit * local / pm.math.sqrt(1 + (local / prior.slab) ** 2), dims=dims
-        )
+        # As a free variable, beta is all that a posterior predictive check needs of the genes.
+        local = scale * pm.HalfCauchy("lambda", 1, dims=dims)
+        return pm.Normal("beta", mean, local / pm.math.sqrt(1 + (local / prior.slab) ** 2), dims=dims)
 
     def _shrinkage(self, training: Training) -> Shrinkage:
         n_genes = training.design.genes.shape[1]

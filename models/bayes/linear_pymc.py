@@ -17,6 +17,16 @@ def _probit_log_odds(margin: Any) -> Any:
     return side * (pt.log1p(-pt.exp(log_tail)) - log_tail)
 
 
+def _log_bands(log_odds: Any) -> Any:
+    """Log probabilities of ordered classes, from the log odds (sample, cut) of lying below each cut.
+
+    ``pm.OrderedLogistic`` subtracts probabilities, which cancel in the upper tail.
+    """
+    below, above = -pt.softplus(-log_odds), -pt.softplus(log_odds)
+    between = below[:, 1:] + above[:, :-1] + pt.log1mexp(log_odds[:, :-1] - log_odds[:, 1:])
+    return pt.concatenate([below[:, :1], between, above[:, -1:]], axis=1)
+
+
 def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint_sd: float) -> None:
     """Add the labels' distribution, given ``eta`` (sample), or (class, sample) for a softmax."""
     if response == "softmax":
@@ -30,10 +40,9 @@ def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint
             transform=pm.distributions.transforms.ordered,
             initval=np.arange(n_classes - 1.0) - n_classes / 2 + 1,
         )
-        cutpoints = pt.sort(cutpoints)  # prior predictive sampling ignores the transform
-        if link == "probit":
-            eta, cutpoints = pt.zeros_like(eta), _probit_log_odds(cutpoints - eta[:, None])
-        pm.OrderedLogistic("y", eta=eta, cutpoints=cutpoints, compute_p=False, observed=y, dims="specimen")
+        margins = pt.sort(cutpoints) - eta[:, None]  # prior predictive sampling ignores the transform
+        log_odds = margins if link == "logit" else _probit_log_odds(margins)
+        pm.Categorical("y", logit_p=_log_bands(log_odds), observed=y, dims="sample")
     else:
         pm.Bernoulli(
             "y", logit_p=eta if link == "logit" else _probit_log_odds(eta), observed=y, dims="specimen"

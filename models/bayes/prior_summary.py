@@ -10,7 +10,9 @@ from models.inference.regression import ACTIVE, Shrinkage
 
 _HYPER_NODES = 256
 _LOG_SCALES = np.linspace(-35, 8, 431)
-_LOG_SIZES = np.linspace(-48, 14, 621)
+_COARSE = _LOG_SCALES[::5]
+_EDGES = np.exp(np.linspace(-48, 14, 621))
+_DISTANCES = np.sqrt(_EDGES[1:] * _EDGES[:-1])
 # Nodes and weights for the horseshoe's half-normal multiplier.
 _MULTIPLIERS = np.exp(np.linspace(-9, 2, 221))
 _MULTIPLIER_WEIGHTS = _MULTIPLIERS * np.exp(-(_MULTIPLIERS**2) / 2)
@@ -45,21 +47,29 @@ def _p_active(prior: Shrinkage, shape: float, mean: float, p_up: float) -> Float
     return beyond(ACTIVE - mean, p_up) + beyond(ACTIVE + mean, 1 - p_up)
 
 
-def _size_and_shrinkage(prior: Shrinkage, shape: float) -> tuple[Floats, Floats]:
-    """For each tabulated scale, from the chance of each narrow band of sizes."""
-    scales, edges = np.exp(_LOG_SCALES[::5, None]), np.exp(_LOG_SIZES)
-    chances = -np.diff(survival(prior.family, edges, scales, shape, prior.slab), axis=1)
-    sizes = np.sqrt(edges[1:] * edges[:-1])
-    expected = chances @ sizes, np.sum(chances * shrinkage_of(prior.family, sizes, scales, shape), axis=1)
-    size, shrinkage = (
-        np.exp(np.interp(_LOG_SCALES, _LOG_SCALES[::5], np.log(values))) for values in expected
-    )
+def _band_chances(prior: Shrinkage, shape: float) -> Floats:
+    """(coarse scale, band): the chance of each narrow band of distances from the prior mean."""
+    return -np.diff(survival(prior.family, _EDGES, np.exp(_COARSE)[:, None], shape, prior.slab), axis=1)
+
+
+def _refined(values: Floats) -> Floats:
+    return np.asarray(np.exp(np.interp(_LOG_SCALES, _COARSE, np.log(values))))
+
+
+def _mean_size(prior: Shrinkage, chances: Floats, shape: float, mean: float, p_up: float) -> Floats:
+    """For each tabulated scale."""
+    sizes = p_up * np.abs(mean + _DISTANCES) + (1 - p_up) * np.abs(mean - _DISTANCES)
     unbounded = prior.family == "gdp" and shape <= 1 and prior.slab == np.inf
-    return size * (np.inf if unbounded else 1), shrinkage
+    return _refined(chances @ sizes) * (np.inf if unbounded else 1)
+
+
+def _mean_shrinkage(prior: Shrinkage, chances: Floats, shape: float) -> Floats:
+    rates = shrinkage_of(prior.family, _DISTANCES, np.exp(_COARSE)[:, None], shape)
+    return _refined(np.sum(chances * rates, axis=1))
 
 
 def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
-    """``p_active``, and the means of the distance from the prior mean and of the shrinkage; row after row.
+    """``p_active``, and the means of the coefficient's size and of the shrinkage; row after row.
 
     Each depends on the hyperparameters only through the gene's scale, so it is tabulated by scale.
     """
@@ -72,8 +82,12 @@ def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
     groups = pd.DataFrame(
         {name: np.broadcast_to(value, size).ravel() for name, value in kinds.items()}
     ).groupby(list(kinds))
-    by_shape = {shape: _size_and_shrinkage(prior, shape) for shape in np.unique(prior.shape)}
-    tables = [(_p_active(prior, *kind), *by_shape[kind[0]]) for kind in groups.size().index]
+    chances = {shape: _band_chances(prior, shape) for shape in np.unique(prior.shape)}
+    shrinkage = {shape: _mean_shrinkage(prior, each, shape) for shape, each in chances.items()}
+    tables = [
+        (_p_active(prior, *kind), _mean_size(prior, chances[kind[0]], *kind), shrinkage[kind[0]])
+        for kind in groups.size().index
+    ]
     curves = np.reshape(tables, (-1, 3, len(_LOG_SCALES))).transpose(1, 0, 2).reshape(3, -1)
     starts = groups.ngroup().to_numpy().reshape(size) * len(_LOG_SCALES)
 

@@ -115,8 +115,14 @@ class Settings(BaseEstimator):
         check_choice("transform", self.get_params()["transform"], TRANSFORMS)
         check_choice("link", self.link, LINKS)
         check_choice("precision", self.precision, ("full", "prediction"))
-        for name in ("panel", "chains", "effort", "max_sweeps"):
+        for name in ("panel", "chains"):
             check_number(name, getattr(self, name), whole=True)
+        for name in ("effort", "max_sweeps"):
+            check_number(name, getattr(self, name) or 0, whole=True)
+        if not isinstance(self.n_jobs, Integral | None):
+            raise InputError(f"n_jobs must be a whole number or None, not {self.n_jobs!r}")
+        if isinstance(self.random_state, Real | str):
+            check_number("the seed", self.random_state, whole=True, above=-1)
         check_number("draws", self.draws, whole=True, above=9)
         if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 < self.threshold < 1):
             raise InputError(f"the threshold must be a probability between 0 and 1, not {self.threshold!r}")

@@ -31,15 +31,13 @@ class Posterior:
         """
         from models.inference.diagnostics import diagnose
 
-        unjudged = ("beta", "background", "eta", "local", "unit")
+        unjudged = ("beta", "background", "eta", "lambda")
         scalars = {name: draws for name, draws in self.draws.items() if name not in unjudged}
-        figures = {
-            name: diagnose(draws.reshape(*draws.shape[:2], -1))
-            for name, draws in (scalars | {"log-likelihood": self.log_likelihood}).items()
-        }
-        table = {
-            name: {"r_hat": r_hat.max(), "ess_bulk": ess.min()} for name, (r_hat, ess, _) in figures.items()
-        }
+        table = {}
+        for name, draws in (scalars | {"log-likelihood": self.log_likelihood}).items():
+            r_hat, ess, _ = diagnose(draws.reshape(*draws.shape[:2], -1))
+            moves = np.ptp(draws) > 0  # the usual formula gives a constant the best possible ESS
+            table[name] = {"r_hat": r_hat.max(), "ess_bulk": ess.min() if moves else 1.0}
         shortfalls = {}
         for name, row in table.items():
             shortfalls[f"R-hat of {name} is {row['r_hat']:.3f}, above {R_HAT}"] = (row["r_hat"] - 1) / (

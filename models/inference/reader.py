@@ -14,8 +14,10 @@ from models.errors import InputError, examples
 from models.inference.regression import Normal, Ranking, Regression, Shrinkage
 
 UNCOMPILED = "FAST_COMPILE"  # a few evaluations take less time than compiling would
-_KNOWN = {"beta", "local", "unit", "intercept", "cutpoints", "gamma", "background", "log_spread", "log_total"}
-_FAMILIES = {"gdp": "gdp", "normal": "normal", "laplace": "laplace", "halfcauchy": "horseshoe"}
+_COEFFICIENTS = ("beta", "intercept", "gamma", "background")
+_KNOWN = {*_COEFFICIENTS, "lambda", "cutpoints", "log_spread", "log_total"}
+_PRIORS = {"beta": ("GDP", "Normal", "Laplace"), "lambda": ("HalfCauchy",)}
+_TINY = 1e-20  # a horseshoe's lambda at which the slab has no effect
 
 
 class UnsupportedModel(InputError):
@@ -32,20 +34,20 @@ class ModelReader:
     def __init__(self, model: pm.Model) -> None:
         self.model = model
         self.free = {variable.name: variable for variable in model.free_RVs}
-        if len(model.observed_RVs) != 1 or not {"beta", "eta"} <= set(model.named_vars):
-            raise UnsupportedModel(model, "it needs 'beta', a Deterministic 'eta' and one observed variable")
-        self.shrunk = self.free.get("local", self.free.get("beta"))
-        if self.shrunk is None or self.shrunk.owner.op.name not in _FAMILIES:
-            raise UnsupportedModel(model, "'beta' must have a GDP, Normal, Laplace or horseshoe prior")
+        if len(model.observed_RVs) != 1 or "beta" not in self.free or "eta" not in model.named_vars:
+            raise UnsupportedModel(
+                model, "it needs a free variable 'beta', a Deterministic 'eta' and one observed variable"
+            )
         if unknown := [potential.name for potential in model.potentials if potential.name != "direction"]:
             raise UnsupportedModel(model, f"it cannot use the Potential {examples(map(repr, unknown))}")
-        parents = set(ancestors(self.shrunk.owner.inputs))
-        self.trusts = [name for name, rv in self.free.items() if rv in parents and name != "log_total"]
+        parents = set(ancestors(self.free["beta"].owner.inputs))
+        self.trusts = [name for name, rv in self.free.items() if rv in parents and name not in _KNOWN]
         for name, variable in self.free.items():
             if name not in _KNOWN and name not in self.trusts:
                 raise UnsupportedModel(model, f"it has no move for the variable {name!r}")
-            if variable is not self.shrunk and variable.owner.op.name != "normal":
-                raise UnsupportedModel(model, f"{name!r} must have a Normal prior")
+            priors = _PRIORS.get(name, ("Normal",))
+            if getattr(variable.owner.op, "name", None) not in [prior.lower() for prior in priors]:
+                raise UnsupportedModel(model, f"{name!r} must have a {' or '.join(priors)} prior")
         shapes = self._function([variable.shape for variable in self.free.values()], [])()
         self.zeros = {name: np.zeros(shape) for name, shape in zip(self.free, shapes, strict=True)}
         if wide := [name for name in self.trusts if self.zeros[name].ndim]:
@@ -72,12 +74,11 @@ class ModelReader:
 
     def centres(self) -> dict[str, Floats]:
         """The prior means of the coefficients; the regression that is read has them in its offset."""
-        centres = {
-            name: self.normal(name)[0] for name in ("intercept", "gamma", "background") if name in self.free
+        return {
+            name: self.evaluate(self.free[name].owner.inputs[2]) + self.zeros[name]
+            for name in _COEFFICIENTS
+            if name in self.free
         }
-        if "beta" in self.free:
-            return centres | {"beta": self.evaluate(self.free["beta"].owner.inputs[2]) + self.zeros["beta"]}
-        return centres | {"beta": self.evaluate(self.model["beta"], local=self.zeros["local"] + 1)}
 
     def design(self, name: str, centres: dict[str, Floats]) -> Floats | None:
         """The derivative of eta in a variable: (sample, column)."""
@@ -97,29 +98,28 @@ class ModelReader:
         return np.reshape(rows, (shape[-1], n_columns))
 
     def shrinkage(self, centre: Floats) -> Shrinkage:
-        assert self.shrunk is not None
-        family, parameters = _FAMILIES[self.shrunk.owner.op.name], self.shrunk.owner.inputs[2:]
+        node = self.free["beta"].owner
+        family, parameters = "horseshoe" if "lambda" in self.free else node.op.name, node.inputs[2:]
+        tiny = {"lambda": self.zeros["lambda"] + _TINY} if family == "horseshoe" else {}
 
-        def per_gene(output: Any, **values: float) -> Floats:
-            return np.asarray(np.atleast_2d(self.evaluate(output, **values) + np.zeros(centre.shape))[0])
+        def per_gene(output: Any, values: dict[str, Any]) -> Floats:
+            result = self.evaluate(output, **tiny | values) + np.zeros(centre.shape)
+            return np.asarray(np.atleast_2d(result)[0])
 
-        scale = parameters[-1 if family == "horseshoe" else 1]
-        weight = per_gene(scale)
+        scale = parameters[1] / _TINY if tiny else parameters[1]
+        weight = per_gene(scale, {})
         shape, slab, p_up = np.ones_like(weight), np.inf, None
         if family == "gdp":
-            shape, slab = per_gene(parameters[2]), float(per_gene(parameters[3]).max())
+            shape, slab = per_gene(parameters[2], {}), float(per_gene(parameters[3], {}).max())
         elif family == "horseshoe":
-            ones = np.ones(centre.shape)
-            slab = (self.evaluate(self.model["beta"], local=1e100 * ones, unit=ones) - centre).max()
+            slab = float(per_gene(parameters[1], {"lambda": self.zeros["lambda"] + 1e100}).max())
         if "direction" in self.model.named_vars:
             p_up = np.exp(np.atleast_2d(self.evaluate(self.model["direction"], beta=centre + 1))) / 2
         rankings = tuple(
-            Ranking(name, np.log(per_gene(scale, **{name: 1.0}) / weight), self.hyperprior(name))
+            Ranking(name, np.log(per_gene(scale, {name: 1.0}) / weight), self.hyperprior(name))
             for name in self.trusts
         )
-        return Shrinkage(
-            family, weight, shape, float(slab), self.hyperprior("log_total"), rankings, p_up=p_up
-        )
+        return Shrinkage(family, weight, shape, slab, self.hyperprior("log_total"), rankings, p_up=p_up)
 
     def regression(self, centres: dict[str, Floats]) -> Regression:
         """The regression, with the logit link; only a comparison of densities can tell the link."""

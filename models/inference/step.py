@@ -20,7 +20,7 @@ type Point = dict[str, Floats]
 
 _WINDOW = 50  # tuning steps between adaptations
 _CHECKS = 6
-_TRANSFORMS = {"local": "log", "cutpoints": "ordered"}
+_TRANSFORMS = {"lambda": "log", "cutpoints": "ordered"}
 
 
 class Sweep(BlockedStep):
@@ -78,10 +78,28 @@ class Sweep(BlockedStep):
             self._start(rng)
             for sweeps in (1, 20):
                 self._chain.run(self._window(0, 1), sweeps)
-                expected = float(model_density(self._point()))
-                differences.append(log_density(self._target, self._chain.state)[0] - expected)
+                point = self._point()
+                differences.append(self.logp(point) - float(model_density(point)))
         # The sweep holds the genes in single precision.
         return bool(np.ptp(differences) < 1e-4 + 1e-6 * len(self.regression.y))
+
+    def logp(self, point: Point) -> float:
+        """The sweep's target, which is ``model.logp(jacobian=False)`` up to a constant."""
+        self._move_to(point)
+        state = self._chain.state
+        density, _ = log_density(self._target, state)
+        if self.regression.prior.family == "horseshoe":
+            density += float(np.log(self._scales() / self._horseshoe_sd()).sum())
+        return density
+
+    def _scales(self) -> Floats:
+        prior = self.regression.prior
+        return np.asarray(
+            prior.scales(dict(zip(prior.hyperpriors, self._chain.state.scales.hyper, strict=True)))
+        )
+
+    def _horseshoe_sd(self) -> Floats:
+        return np.asarray(1 / np.hypot(1 / self._chain.state.raw, 1 / self.regression.prior.slab))
 
     def _start(self, rng: np.random.Generator) -> None:
         self._chain = Chain(self._target, self.regression.n_classes, self._shares, rng)
@@ -99,11 +117,12 @@ class Sweep(BlockedStep):
     def _point(self) -> Point:
         """The chain's position as PyMC's value variables."""
         state, regression = self._chain.state, self.regression
-        rows = {
-            "beta": state.raw,
-            "local": np.log(np.abs(state.raw)),
-            "unit": np.sign(state.raw) * state.multiplier,
-        }
+        rows = {"beta": state.raw}
+        if regression.prior.family == "horseshoe":
+            rows = {
+                "beta": np.copysign(state.multiplier * self._horseshoe_sd(), state.raw),
+                "lambda": np.log(np.abs(state.raw) / self._scales()),
+            }
         values = regression.named(rows, state.coefficient, state.cutpoints)
         values |= {name: values[name] + centre for name, centre in self._centres.items()}
         values |= dict(zip(regression.prior.hyperpriors, state.scales.hyper, strict=True))
@@ -114,11 +133,6 @@ class Sweep(BlockedStep):
     def _move_to(self, point: Point) -> None:
         state, regression = self._chain.state, self.regression
         values = {name: point[key] - self._centres.get(name, 0) for name, key in self._value_names.items()}
-        if "local" in values:
-            state.raw[:] = np.copysign(np.exp(values["local"]), values["unit"])
-            state.multiplier[:] = np.abs(values["unit"])
-        else:
-            state.raw[:] = values["beta"]
         columns = [
             values[name].reshape(-1, len(sd)) / sd for name, (_, sd) in regression.normal_terms.items()
         ]
@@ -126,6 +140,11 @@ class Sweep(BlockedStep):
         state.scales.hyper[:] = [
             values.get(name, hyper.mean) for name, hyper in regression.prior.hyperpriors.items()
         ]
+        if "lambda" in values:
+            state.raw[:] = np.copysign(np.exp(values["lambda"]) * self._scales(), values["beta"])
+            state.multiplier[:] = np.abs(values["beta"]) / self._horseshoe_sd()
+        else:
+            state.raw[:] = values["beta"]
         state.log_spread[0] = values.get("log_spread", regression.log_spread.mean)
         if "cutpoints" in values:
             state.cutpoints[:] = np.cumsum(

@@ -105,6 +105,10 @@ def sample(
             posterior = Posterior(finish(named_draws(regression, trace)), trace.log_likelihood, diagnostics)
             longest = (schedule.max_sweeps or 0) // schedule.draws
             shortfall = posterior.judge(genes=thin >= longest) if schedule.judged else 0
+            if shortfall > 1 and thin >= longest and schedule.max_sweeps:
+                diagnostics["problems"].append(
+                    f"sampling stopped at its cap of {schedule.max_sweeps:,} sweeps (max_sweeps)"
+                )
             if shortfall <= 1 or thin >= longest:
                 return posterior
             _adapt(chains, trace, each)

@@ -190,7 +190,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize(
     ("n_classes", "options"),
     [
-        (2, "--model blr --scale 1 --inference map"),
+        (2, "--model blr --scale 1 --inference map --genes 3"),
         (2, "--model blr-laplace --link probit --threshold cv --figures --checks"),
         (3, "--model horseshoe --panel-curve"),
         (3, "--order c0,c1,c2 --panel 2"),

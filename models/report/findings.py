@@ -192,7 +192,9 @@ def _literature(analysis: Any) -> list[str]:
             )
     for trust in trust_summary(model):
         meaning = "which includes no trust at all"
-        if not trust["lower"] <= 0 <= trust["upper"]:
+        if model.method in _APPROXIMATIONS:
+            meaning = "but an approximate fit overstates how far the data move it"
+        elif not trust["lower"] <= 0 <= trust["upper"]:
             meaning = f"so the genes that matter rank {'high' if trust['lower'] > 0 else 'low'} in it"
         sentences.append(
             f"Trust in the '{trust['ranking']}' ranking went from {trust['prior_mean']:g} to "

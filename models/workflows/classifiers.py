@@ -78,7 +78,7 @@ def bare_classifier(name: str) -> Any:
 def make_classifier(
     name: str,
     *,
-    genes: int | str = "all",
+    genes: int | str | None = None,
     select: str = DEFAULT_SELECTOR,
     transform: str = "auto",
     random_state: int | None = 0,
@@ -90,8 +90,8 @@ def make_classifier(
     ----------
     name : str
         One of ``classifier_names()``.
-    genes : "all" or int, default="all"
-        How many genes ``select`` keeps.
+    genes : "all" or int, optional
+        How many genes ``select`` keeps; by default all, or 20 for a Bayesian network.
     select : str, default="t-test"
     transform : str, default="auto"
     random_state : int, default=0
@@ -105,7 +105,9 @@ def make_classifier(
     """
     estimator = configure(bare_classifier(name), random_state=random_state, **settings)
     if takes_raw_data(estimator):
-        return configure(estimator, genes=genes, select=select, transform=transform)
+        configure(estimator, select=select, transform=transform)
+        return estimator if genes is None else configure(estimator, genes=genes)
+    genes = genes or "all"
     selector = make_selector(select, None if isinstance(genes, str) else genes)
     return Pipeline(
         [

@@ -33,15 +33,16 @@ def test_shuffled_golub_labels_give_a_null_result():
 
 
 @pytest.mark.parametrize(
-    ("best_first", "verdict"), [(True, "Yes."), (False, "No: it made the predictions worse.")]
+    ("true_genes", "effect", "verdict"),
+    [(slice(0, 8), 0.7, "Yes."), (slice(-2, None), 2.0, "No: it made the predictions worse.")],
 )
-def test_a_fixed_prior_is_judged_by_its_predictions(tmp_path, best_first, verdict):
+def test_a_fixed_prior_is_judged_by_its_predictions(tmp_path, true_genes, effect, verdict):
     data = study(n_samples=80, n_genes=2000, effect=0)
-    data.X.iloc[:, :8] += 0.7 * (data.y == "b").to_numpy()[:, None]
-    scores = np.arange(2000.0) * (-1 if best_first else 1)
+    data.X.iloc[:, true_genes] += effect * (data.y == "b").to_numpy()[:, None]
+    scores = -np.arange(2000.0)
     pd.DataFrame({"gene": data.X.columns, "score": scores}).to_csv(tmp_path / "scores.csv", index=False)
     (tmp_path / "prior.toml").write_text(
-        'format = 1\n[[ranking]]\nfile = "scores.csv"\ntrust = { mean = 3, sd = 0 }\n'
+        'format = 1\n[[ranking]]\nfile = "scores.csv"\ntrust = { mean = 5, sd = 0 }\n'
     )
     analysis = models.analyse(
         data, prior=tmp_path / "prior.toml", cv=5, background=False, variance_prior=False

@@ -42,7 +42,7 @@ def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint
         )
         margins = pt.sort(cutpoints) - eta[:, None]  # prior predictive sampling ignores the transform
         log_odds = margins if link == "logit" else _probit_log_odds(margins)
-        pm.Categorical("y", logit_p=_log_bands(log_odds), observed=y, dims="sample")
+        pm.Categorical("y", logit_p=_log_bands(log_odds), observed=y, dims="specimen")
     else:
         pm.Bernoulli(
             "y", logit_p=eta if link == "logit" else _probit_log_odds(eta), observed=y, dims="specimen"

@@ -136,7 +136,7 @@ def assert_same_means(ours, theirs):
 
 def summaries(draws):
     """Bounded functions that follow each variable's place and spread, since some tails have no variance."""
-    kept = {name: values for name, values in draws.items() if name not in ("eta", "local", "unit")}
+    kept = {name: values for name, values in draws.items() if name not in ("eta", "lambda")}
     places = {name: np.tanh(values) for name, values in kept.items()}
     return places | {
         f"size of {name}": np.abs(values) / (1 + np.abs(values)) for name, values in kept.items()

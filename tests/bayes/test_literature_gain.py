@@ -1,0 +1,17 @@
+"""A small run of benchmarks/planted.py."""
+
+from benchmarks.planted import SCENARIOS, simulate
+
+
+def test_a_true_ranking_finds_more_genes_and_predicts_better():
+    results = simulate(SCENARIOS["few"], 8)
+    for figure, better in [("recovery", 1), ("log_loss", -1)]:
+        gain = better * (results[figure, "true"] - results[figure, "none"])
+        assert gain.mean() > 2 * gain.sem()
+
+
+def test_with_many_detectable_genes_trust_tells_the_rankings_apart():
+    result = simulate(SCENARIOS["many"], 1).iloc[0]
+    assert result["detected", "none"] >= 20
+    assert result["trust_high", "reversed"] < 0 < result["trust_low", "true"]
+    assert result["trust_high", "shuffled"] < result["trust_low", "true"]

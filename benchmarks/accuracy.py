@@ -44,7 +44,7 @@ TASKS: dict[str, dict[str, tuple[list[str], dict[str, object]]]] = {
     "unseen": {
         "Beer survival": (["beer2002"], {"target": "status"}),
         "Beer sex": (["beer2002"], {"target": "sex"}),
-        "van 't Veer ER": (["vantveer2002"], {"target": "er_positive"}),
+        "van 't Veer ER": (["vantveer2002"], {"target": "er_positive", "missing": ["missing"]}),
         "Bhattacharjee AD, SQ": (["bhattacharjee2001_filtered"], {"where": "label=AD,SQ"}),
         "Yeoh BCR-ABL, hyperdiploid": (
             ["yeoh2002_filtered"],

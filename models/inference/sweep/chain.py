@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.inference.regression import Regression
+from models.inference.responses import class_probabilities
 from models.inference.sweep.kernel import advance
 from models.inference.sweep.state import (
     BINARY,
@@ -13,6 +14,7 @@ from models.inference.sweep.state import (
     LARGEST_BLOCK,
     ORDERED,
     REFRESH,
+    SOFTMAX,
     Scales,
     State,
     Target,
@@ -132,15 +134,30 @@ class Chain:
         visits = (sizes >= target.threshold).mean(axis=0)
         strong_visits = (sizes >= 3 * target.threshold).mean(axis=0)
         shares = self._association + _shares(self.state.scales.scale) / 2 + _shares(np.sqrt(strong_visits))
+        shares += self._unexplained(trace)
         # The logistic's curvature at a sample is roughly 0.4 times the sample's log loss.
         curvature = np.clip(-0.4 * np.median(trace.log_likelihood) / max(len(target.y), 1), 0.01, 0.25)
         self.tuning = tuning._replace(
             block=int(np.clip(block, 1, max(1, min(16 * LARGEST_BLOCK, n_genes)))),
-            flips=_FLIPS + int(visits.sum(axis=1).max() / 3) if n_genes else 0,
+            flips=_FLIPS + n_genes // 1000 + int(visits.sum(axis=1).max() / 3) if n_genes else 0,
             hyper_step=self._hyper_step(trace.hyper, rate[:REFRESH, None]),
             width=float(2.4 / np.sqrt(curvature * (2.5 if target.probit else 1))),
             **_urn(shares),
         )
+
+    def _unexplained(self, trace: Trace) -> Floats:
+        """Shares for genes that would explain the residuals, however weak their marginal association."""
+        target = self.target
+        cutpoints = trace.cutpoints[-1] if self.n_cuts else None
+        expected = class_probabilities(trace.eta[-1], "probit" if target.probit else "logit", cutpoints)
+        classes = np.arange(len(expected))
+        residuals = (classes[:, None] == target.y) - expected
+        residuals = residuals if target.response == SOFTMAX else classes[None] @ residuals
+        scores = residuals.astype(np.float32) @ target.genes[:, : len(target.y)].T
+        # The score test's approximate Bayes factor, times the gene's prior odds of being active.
+        log_factor = scores**2 / (2 * np.sum(residuals**2, axis=1, keepdims=True) + 1)
+        odds = np.minimum(np.exp(np.minimum(log_factor, 50)) * self.state.scales.scale, 1)
+        return np.asarray(odds / np.maximum(odds.sum(axis=1, keepdims=True), 1))
 
     def _hyper_step(self, draws: Floats, rate: Floats) -> Floats:
         """Steps in proportion to the draws' spread, of a size that brings acceptance towards 0.3."""

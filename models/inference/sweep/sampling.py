@@ -18,6 +18,7 @@ from models.inference.sweep.state import Trace
 from models.inference.sweep.target import make_target
 from models.progress import progress_bar
 
+_NEAR_MISS = 4  # a well-tuned run that falls short by no more than this factor is continued
 _LONGEST_JUMP = 6  # a failed run is followed by one at most this many times longer
 
 
@@ -36,9 +37,8 @@ class Schedule:
 def named_draws(regression: Regression, trace: Trace) -> dict[str, Floats]:
     """A trace under the model's variable names; fixed hyperparameters are left out."""
     prior = regression.prior
-    if prior.mean is not None:
-        trace.beta[...] += prior.mean
-    draws = regression.named({"beta": trace.beta, "eta": trace.eta}, trace.coefficient, trace.cutpoints)
+    beta = trace.beta if prior.mean is None else trace.beta + prior.mean.astype(np.float32)
+    draws = regression.named({"beta": beta, "eta": trace.eta}, trace.coefficient, trace.cutpoints)
     if regression.log_spread.sd > 0:
         draws["log_spread"] = trace.log_spread
     hyperpriors = enumerate(prior.hyperpriors.items())
@@ -72,8 +72,8 @@ def sample(
 ) -> Posterior:
     """Sample with the sweep. The result depends on ``rng`` but not on ``jobs``.
 
-    A run that has not converged becomes tuning for a longer one, so the kept draws come from one
-    fixed kernel and their number never grows.
+    A run that has not converged becomes tuning for a longer one or, after a near miss, is doubled and
+    thinned. So the kept draws come from one fixed kernel, and their number never grows.
     """
     regression, finish = (
         gaussian.reduce(regression, rng) if gaussian.reducible(regression) else (regression, dict)
@@ -81,7 +81,7 @@ def sample(
     target, shares = make_target(regression), association_shares(regression)
     chains = [Chain(target, regression.n_classes, shares, stream) for stream in rng.spawn(schedule.chains)]
     empty_trace = partial(new_trace, target, chains[0].n_cuts, len(chains))
-    thin, tuned = schedule.thin, schedule.tune
+    thin, tuned, kept = schedule.thin, schedule.tune, 0
     with (
         ThreadPoolExecutor(jobs) as pool,
         progress_bar("sampling", tuned + schedule.draws * thin, show=progress, unit="sweep") as bar,
@@ -93,7 +93,7 @@ def sample(
             _adapt(chains, trace, each)
         trace = empty_trace(schedule.draws)
         while True:
-            _fill(chains, trace, thin, each, bar)
+            _fill(chains, _rows(trace, np.s_[:, kept:]), thin, each, bar)
             sweeps = schedule.draws * thin
             diagnostics: dict[str, Any] = {
                 "method": "sweep",
@@ -111,9 +111,12 @@ def sample(
                 )
             if shortfall <= 1 or thin >= longest:
                 return posterior
-            _adapt(chains, trace, each)
-            tuned, thin = (
-                tuned + sweeps,
-                min(longest, math.ceil(thin * np.clip(2 * shortfall, 2, _LONGEST_JUMP))),
-            )
-            bar.total += schedule.draws * thin
+            if tuned > schedule.tune and shortfall <= _NEAR_MISS and 2 * thin <= longest:
+                thin, kept = 2 * thin, schedule.draws // 2
+                for values in trace:
+                    values[:, :kept] = values[:, schedule.draws % 2 + 1 :: 2]
+            else:
+                _adapt(chains, trace, each)
+                jump = np.clip(1.5 * shortfall, 2, _LONGEST_JUMP)
+                tuned, thin, kept = tuned + sweeps, min(longest, math.ceil(thin * jump)), 0
+            bar.total += (schedule.draws - kept) * thin

@@ -23,9 +23,11 @@ def as_frame(X: Any) -> pd.DataFrame:
         ``sample``. The genes of an array are named ``x0``, ``x1``, ...
     """
     frame = _labelled(X)
-    kinds = set(frame.dtypes)
+    kinds = set(frame.dtypes.unique())
     if kinds not in ({np.dtype("float64")}, {np.dtype("float32")}):
         frame = _as_floats(frame)
+    if frame.columns.dtype == "str" and frame.columns.is_unique and not frame.columns.hasnans:
+        return frame
     names = list(map(str, frame.columns.tolist()))
     unique = unique_names(names)
     if unique != frame.columns.tolist():

@@ -34,8 +34,8 @@ def one_data_set(scenario: Scenario, seed: int) -> pd.DataFrame:
     rows = {}
     for name, ranking in rankings.items():
         model = SBGG() if ranking is None else LSBGG(prior=pd.Series(ranking, X.columns))
-        # Short chains, whose Monte Carlo error counts towards the error over data sets.
-        model.set_params(transform="none", precision="prediction", effort=3, random_state=seed, n_jobs=1)
+        # With much shorter chains, Monte Carlo error alone would cost 2% in log loss.
+        model.set_params(transform="none", precision="prediction", effort=12, random_state=seed, n_jobs=1)
         fit = model.fit(X[:n_samples], y[:n_samples])
         p_active = fit.genes_.set_index("gene")["p_active"][X.columns].to_numpy()
         trust = np.full(1, np.nan) if ranking is None else fit.stacked("trust")

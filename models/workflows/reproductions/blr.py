@@ -9,6 +9,7 @@ import models
 from models.evaluation.significance import across_datasets
 from models.workflows.classifiers import bare_classifier, configure
 from models.workflows.reproductions.page import (
+    DISAGREES,
     Exhibit,
     Page,
     covers,
@@ -49,7 +50,7 @@ LIMITS = [
     "Alon here is the public set of 62 samples and 2,000 genes, not the paper's 61 and 6,584, and a "
     "patient's tumour and normal sample may fall in different folds. Beer has 7,129 genes, not 5,372, and "
     "its label, death within 24 months, is a guess that gives the paper's class sizes.",
-    "PAIFE's definition could not be had. Ours is a reconstruction, and keeps other genes than the paper's.",
+    "PAIFE's definition could not be had. Ours is a reconstruction, and need not keep the paper's genes.",
     "The classifiers follow WEKA's but are not WEKA. J48 is an unpruned entropy tree, the SVM calls by "
     "Platt's probabilities, the forest has 100 trees, and B-LR runs to its mode where WEKA stops early.",
     "Values are not logged, since the paper mentions no log. Its folds are unknown; ours are one stratified "
@@ -138,32 +139,31 @@ def _accuracy(page: Page, trials: Trials, versions: dict[str, pd.DataFrame]) -> 
     main["majority"] = trials(model="majority").table("study", "model")["majority"]
     means, leak = main.mean(), main[BEFORE] - main[INSIDE]
 
-    def claim(text: str, leaky: bool, found: str) -> None:
-        holds = {
-            s: covers(trials(leaky, study=s, model=MAIN).interval(), p) for s, p in main["published"].items()
-        }
-        outside = ", ".join(study for study in holds if not holds[study])
-        found += (
-            f" The published figure lies in our interval for {sum(holds.values())} of {len(holds)} studies"
-        )
-        page.claim(
-            text, verdict_on_all(list(holds.values())), found + (f"; not for {outside}." if outside else ".")
-        )
+    def missed(leaky: bool) -> list[str]:
+        ours = {study: trials(leaky, study=study, model=MAIN).interval() for study in main.index}
+        return [study for study in ours if not covers(ours[study], main.at[study, "published"])]
 
-    claim(
+    outside, unmet = missed(True), missed(False)
+    gaps = "; ".join(f"{s} {main.at[s, 'published']:.1%} against {main.at[s, BEFORE]:.1%}" for s in outside)
+    page.claim(
         f"B-LR's accuracy averages {means['published']:.1%} on these {len(main)} studies.",
-        True,
+        verdict_on_all([study not in outside for study in main.index]),
         "Under the paper's protocol, which filters genes before cross-validation, ours is "
-        f"{means[BEFORE]:.1%}.",
+        f"{means[BEFORE]:.1%}. The published figure is outside our interval for {len(outside)} of them"
+        + (
+            f" ({gaps}). Our filter is a reconstruction, and not every data set is the paper's version."
+            if gaps
+            else "."
+        ),
     )
-    flattery = trials(True, model=MAIN).gain_over(trials(model=MAIN))
-    claim(
+    flattery, worst = trials(True, model=MAIN).gain_over(trials(model=MAIN)), leak.idxmax()
+    page.claim(
         "Those figures estimate accuracy on new samples.",
-        False,
+        DISAGREES if flattery.lower > 0 else verdict_on_all([study not in unmet for study in main.index]),
         f"With the filter inside the folds the mean is {means[INSIDE]:.1%}, against {means['majority']:.1%} "
         "for majority guessing. Over all samples, letting the filter see the test labels changes accuracy "
-        f"by {points(flattery)}; on {leak.idxmax()} it gives {main.at[leak.idxmax(), BEFORE]:.1%} in place "
-        f"of {main.at[leak.idxmax(), INSIDE]:.1%}.",
+        f"by {points(flattery)}; on {worst} it gives {main.at[worst, BEFORE]:.1%} in place of "
+        f"{main.at[worst, INSIDE]:.1%}.",
     )
     kept = {o.study.name: o.fits[0]["n_genes"] for o in trials(True, model=MAIN).outcomes}
     counts = pd.DataFrame({"published": TABLE_1.loc[list(kept), "kept"], "ours": kept}).rename_axis("study")
@@ -216,7 +216,7 @@ def _mislabelled(
 def _tests(page: Page, trials: Trials, names: list[str]) -> None:
     printed, exhibits = published("avali_tests"), []
     for name, metric in METRICS.items():
-        scores = {"recomputed from the paper's 12 data sets": published_scores(name)}
+        scores = {"recomputed": published_scores(name)}
         scores |= {
             key: trials(key == BEFORE, model=names).table("study", "model", metric)
             for key in (BEFORE, INSIDE)
@@ -225,7 +225,7 @@ def _tests(page: Page, trials: Trials, names: list[str]) -> None:
         tests |= {key: across_datasets(table, MAIN) for key, table in scores.items()}
         table = stacked(tests)[["difference", "p_t", "p_wilcoxon", "p_t_holm", "p_wilcoxon_holm"]]
         table["difference"] *= 100
-        table.columns = ["B-LRGP1 minus it, points", "p, t", "p, Wilcoxon", "Holm, t", "Holm, Wilcoxon"]
+        table.columns = ["lead, points", "p, t", "p, Wilcoxon", "Holm, t", "Holm, Wilcoxon"]
         caption = f"The paper's {TITLES[name]} and our {metric.replace('_', ' ').replace('auc', 'AUC')}"
         exhibits.append(grid(caption, table, "{:.2f}", folded=name != "accuracy"))
 
@@ -246,8 +246,9 @@ def _tests(page: Page, trials: Trials, names: list[str]) -> None:
     )
     page.section(
         "Tables 5 and 6: tests across data sets",
-        "B-LRGP1 against each other classifier, by paired t and Wilcoxon tests with one value for each "
-        "data set, and after Holm's correction for nine comparisons. We have fewer data sets than the "
-        "paper, so our tests are weaker: with under six, Wilcoxon's cannot reach 0.05.",
+        "'Recomputed' uses the paper's own 12 rows. B-LRGP1 against each other classifier, by paired t and "
+        "Wilcoxon tests with one value for each data set, and after Holm's correction for nine "
+        "comparisons. We have fewer data sets than the paper, so our tests are weaker: with under six, "
+        "Wilcoxon's cannot reach 0.05.",
         *exhibits,
     )

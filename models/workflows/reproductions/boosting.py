@@ -35,11 +35,13 @@ LIMITS = [
     "short. The talk does not say whether genes were chosen afresh for each left-out sample, so both ways "
     "are shown.",
     "Leukemia and Estrogen get the talk's leukemia preprocessing (clamp, filter, log, standardise each "
-    "array), learned in each training set; the talk lists no filter for Estrogen. Colon is logged. Nodal "
-    "and Lymphoma come preprocessed. NCI is a copy in log ratios, without its classes of under five "
-    "samples.",
+    "array), learned in each training set; the talk lists no filter for Estrogen. Colon is logged and "
+    "standardised by array. Nodal and Lymphoma come preprocessed. NCI is a copy in log ratios, without its "
+    "classes of under five samples.",
     "Estrogen and Nodal are the same 49 tumours, which intervals over all samples count twice. A Colon "
     "patient's tumour and normal sample may fall in different folds.",
+    "With many classes our AdaBoost is one joint model (SAMME), which suits stumps badly, so the two "
+    "boosters are compared on the two-class studies only.",
     "The simulation follows the authors' R package, which accompanies their 2004 paper. Its sizes are ours.",
 ]
 
@@ -59,8 +61,9 @@ def report(run: Run) -> Page:
         ("Lymphoma", None, "alizadeh"),
         ("NCI", None, "nci60"),
     )
+    data["Colon"] = _normalised(data["Colon"])
     counts = run.size([10, 50, 200], [10, 20])
-    top = counts[-1]
+    top, binary = counts[-1], [name for name, each in data.items() if pd.Series(each.y).nunique() == 2]
 
     def compare(classifiers: dict[str, Any], names: Any = data, **options: Any) -> Trials:
         parts = [
@@ -73,8 +76,8 @@ def report(run: Run) -> Page:
     trials += compare({BOOST: "logitboost"})(model=BOOST)
     left_out = compare({BOOST: "logitboost"}, select="rank", genes=top, cv=run.size("loo", 2), both=True)
     _gene_counts(page, trials, left_out, majority, top)
+    _against_adaboost(page, trials(study=binary, selector="rank"))
 
-    binary = [name for name, each in data.items() if pd.Series(each.y).nunique() == 2]
     stopped = compare({STOPPED: "logitboost-loo"}, binary, select="rank", genes=top)
     _rounds(page, trials(genes=top), stopped(model=STOPPED), majority, binary)
     _curves(page, trials(genes=top), binary)
@@ -85,18 +88,18 @@ def report(run: Run) -> Page:
     return page
 
 
+def _normalised(data: Dataset) -> Dataset:
+    """Log and standardise each array by itself, which learns nothing from the others."""
+    logged = np.log(data.X).T
+    return replace(data, X=((logged - logged.mean()) / logged.std()).T)
+
+
 def _gene_counts(page: Page, trials: Trials, left_out: Trials, majority: pd.Series, top: int) -> None:
     gain = trials(model=BOOST, genes=top).gain_over(trials(model=BOOST, genes="all"))
     page.claim(
         "Choosing genes first generally improves LogitBoost.",
         verdict_on_gain(gain),
         f"Over all samples, the top {top} genes in place of all genes change accuracy by {points(gain)}.",
-    )
-    gain = trials(model=BOOST, selector="rank").gain_over(trials(model="AdaBoost"))
-    page.claim(
-        "LogitBoost is slightly better than AdaBoost.",
-        verdict_on_gain(gain),
-        f"Over all samples and gene counts, its accuracy differs by {points(gain)}.",
     )
     errors = trials(model=list(CLASSIFIERS)).table(["study", "model"], "genes", "error").rename(columns=str)
     errors = errors.loc[list(majority.index)]
@@ -113,6 +116,15 @@ def _gene_counts(page: Page, trials: Trials, left_out: Trials, majority: pd.Seri
         grid(f"Leave-one-out error of LogitBoost on {top} genes.", table.assign(majority=majority)),
         Exhibit("Cross-validated error.", figure=plot_errors(curves, majority, "genes")),
         grid("The same errors as a table", errors, folded=True),
+    )
+
+
+def _against_adaboost(page: Page, trials: Trials) -> None:
+    gain = trials(model=BOOST).gain_over(trials(model="AdaBoost"))
+    page.claim(
+        "LogitBoost is slightly better than AdaBoost.",
+        verdict_on_gain(gain),
+        f"Over the two-class studies and all gene counts, its accuracy differs by {points(gain)}.",
     )
 
 
@@ -178,7 +190,7 @@ def _simulation(page: Page, run: Run, colon: Dataset, top: int) -> None:
     options: dict[str, Any] = {"select": "rank", "genes": top, "split": train / (train + test)}
     errors = []
     for seed in range(run.seed, run.seed + draws):
-        data = replace(simulate(np.log(colon.X), train + test, seed=seed), name=f"simulation {seed}")
+        data = replace(simulate(colon.X, train + test, seed=seed), name=f"simulation {seed}")
         chance = data.column("probability").astype(float)
         table = run.compare(data, CLASSIFIERS, transform="none", **options).table("study", "model", "error")
         errors.append(table.assign(**{"the true rule": np.minimum(chance, 1 - chance).mean()}))

@@ -79,7 +79,10 @@ def report(run: Run) -> Page:
         "Cross-validation",
         "Each classifier on all genes, and on the best genes by gain ratio. Choosing those on all samples "
         "lets the test labels in; only the other columns estimate accuracy on new patients.",
-        Exhibit("Accuracy.", figure=plot_dots(accuracy.set_axis(accuracy.index.map(", ".join)), "accuracy")),
+        Exhibit(
+            "Cross-validated accuracy of each classifier.",
+            figure=plot_dots(accuracy.set_axis(accuracy.index.map(", ".join)), "accuracy"),
+        ),
         grid("Accuracy.", accuracy),
         grid("Macro F.", f, "{:.3f}"),
         grid("Macro precision", _by_version(trials, "macro_precision"), "{:.3f}", folded=True),
@@ -128,7 +131,10 @@ def _published_figures(
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["published", "ours, same protocol", INSIDE])
     table.index = pd.MultiIndex.from_tuples(table.index, names=["figure", "testing"])
     page.section(
-        "The published figures", "Every figure that the slides' text gives.", grid("Accuracy, or F.", table)
+        "The published figures",
+        "Every figure that the slides' text gives. On all genes nothing is selected, so our two columns "
+        "are the same.",
+        grid("Accuracy, or F.", table),
     )
 
 

@@ -52,7 +52,10 @@ def grid(caption: str, values: pd.DataFrame, style: str = "{:.1%}", *, folded: b
     def text(value: object) -> object:
         return style.format(value) if isinstance(value, float) and value == value else value
 
-    return Exhibit(caption, values.map(text).rename_axis(columns=None).reset_index(), folded=folded)
+    table = values.map(text).rename_axis(columns=None).reset_index()
+    first = table.iloc[:, 0]
+    table[first.name] = first.mask(first == first.shift(), "")  # A group of rows is named once.
+    return Exhibit(caption, table, folded=folded)
 
 
 def stacked(tables: dict[str, pd.DataFrame], name: str = "figure") -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 from models.evaluation.metrics import Interval, metric_table, paired_difference, point_estimate
 from models.workflows.grid import Outcome
 
-BEFORE, INSIDE = "genes chosen on all samples", "genes chosen inside the folds"
+BEFORE, INSIDE = "ours, leaky", "ours, in folds"
 
 
 def _facts(outcome: Outcome) -> dict[str, Any]:

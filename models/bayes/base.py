@@ -1,7 +1,6 @@
 """What the Bayesian classifiers share: the scikit-learn contract around a posterior."""
 
 import warnings
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,17 +8,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from models.arrays import Floats, Integers
 from models.bayes.fingerprints import fingerprints
-from models.bayes.inputs import Design, Inputs, NewSamples, split_covariates
-from models.bayes.labels import calls, model_order
-from models.bayes.matching import Matching, match_genes
-from models.bayes.settings import Settings, parameters
+from models.bayes.inputs import Design, Inputs, split_covariates
+from models.bayes.labels import model_order
+from models.bayes.prediction import Predictor, has_gene_names
+from models.bayes.settings import parameters
 from models.datasets import carried_symbols
 from models.errors import InputError, check_choice, examples
 from models.inference.posterior import Posterior
@@ -27,10 +25,6 @@ from models.inference.responses import class_probabilities
 
 if TYPE_CHECKING:
     from models.literature import GenePrior
-
-# Predictions stop when absent genes hold more than this share of the model's weight.
-MOST_WEIGHT_MISSING = 0.2
-_SAMPLES_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -44,8 +38,8 @@ class Training:
 
 
 @parameters
-class BayesianClassifier(ClassifierMixin, Settings):
-    """A model supplies the methods under "What a model defines"; this class does the rest.
+class BayesianClassifier(Predictor):
+    """A model supplies the methods that raise here and in `Predictor`; this class does the rest.
 
     Attributes
     ----------
@@ -73,10 +67,6 @@ class BayesianClassifier(ClassifierMixin, Settings):
         """Infer the posterior. Whatever else prediction needs goes into ``arrays_``."""
         raise NotImplementedError
 
-    def _class_probabilities(self, design: Design) -> Floats:
-        """(draw, class, sample), in the model's class order, over all chains."""
-        raise NotImplementedError
-
     def _gene_table(self, training: Training) -> pd.DataFrame:
         """The model's columns of the gene table, strongest first, indexed by position among its genes."""
         raise NotImplementedError
@@ -93,24 +83,6 @@ class BayesianClassifier(ClassifierMixin, Settings):
         eta = draws["eta"] if self.response_ == "softmax" else draws["eta"][..., None, :]
         own = class_probabilities(eta, self.link, draws.get("cutpoints"))[..., y, np.arange(len(y))]
         return np.log(np.maximum(own, np.finfo(own.dtype).tiny))
-
-    def _gene_sizes(self) -> Floats:
-        """How far one standard deviation of each gene moves the log odds."""
-        raise NotImplementedError
-
-    def gene_weights(self) -> pd.Series:
-        """How much of the prediction rests on each of the model's genes; the weights sum to 1."""
-        sizes = self._gene_sizes()
-        # Size alone would miss one gene that carries the model; its square alone, many that do so together.
-        weights = sum(part / (part.sum() or 1) for part in (sizes, sizes**2)) / 2
-        return pd.Series(weights, index=self.inputs_.genes)
-
-    def contributions(self, X: Any) -> Floats:
-        """(sample, class, gene): how far each gene moves each sample's log odds towards each class.
-
-        The classes are in the order of ``classes_``, and the genes in that of ``gene_weights``.
-        """
-        raise NotImplementedError
 
     # Fitting.
 
@@ -155,7 +127,7 @@ class BayesianClassifier(ClassifierMixin, Settings):
         self.check_settings()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        self.by_name_ = _has_gene_names(X)
+        self.by_name_ = has_gene_names(X)
         table = X if self.by_name_ else self._validated(X, reset=True)
         expression, columns = split_covariates(table, self.covariates)
         codes = self._encode_labels(X, y, expression)
@@ -196,11 +168,6 @@ class BayesianClassifier(ClassifierMixin, Settings):
 
     def _name(self, literature: "GenePrior | None") -> str:
         return self.title
-
-    def _validated(self, X: Any, *, reset: bool) -> Floats:
-        values = X.to_numpy() if isinstance(X, pd.DataFrame) else X
-        checks = {"ensure_all_finite": "allow-nan", "dtype": [np.float64, np.float32]}
-        return np.asarray(validate_data(self, values, reset=reset, **checks))
 
     def _encode_labels(self, X: Any, y: Any, expression: pd.DataFrame) -> Integers:
         if y is None:
@@ -302,76 +269,6 @@ class BayesianClassifier(ClassifierMixin, Settings):
 
         save(self, Path(path))
 
-    # Prediction.
-
-    def matching(self, expression: pd.DataFrame, repeated: Sequence[str] = ()) -> Matching:
-        """How the columns of new data answer to the training genes."""
-
-        def symbols() -> tuple[dict[str, str], dict[str, str]]:
-            return carried_symbols(expression), dict(self.genes_[["gene", "symbol"]].to_numpy())
-
-        known = self.inputs_.preprocessor.table_.index
-        return match_genes(expression.columns, known, symbols=symbols, repeated=repeated)
-
-    def check_genes(self, present: pd.Index) -> None:
-        """Refuse data without the genes that carry the model."""
-        absent = ~self.inputs_.genes.isin(present)
-        if absent.any() and (lost := self.gene_weights()[absent]).sum() > MOST_WEIGHT_MISSING:
-            raise InputError(
-                f"the data lack {len(lost):,} of the model's genes, which hold {lost.sum():.0%} of its "
-                f"weight (at most {MOST_WEIGHT_MISSING:.0%} may be missing): "
-                f"{examples(lost.nlargest(6).index)}; the data's genes are named like {examples(present, 3)}"
-            )
-
-    def _new_samples(self, X: Any, check: bool) -> NewSamples:
-        check_is_fitted(self)
-        if not (self.by_name_ and _has_gene_names(X)):
-            X = pd.DataFrame(self._validated(X, reset=False), columns=self.inputs_.preprocessor.table_.index)
-        expression, columns = self.inputs_.split(X)
-        names = pd.Index(getattr(X, "var_names", getattr(X, "columns", [])))
-        expression = self.matching(expression, names[names.duplicated()].tolist()).apply(expression)
-        if check:
-            self.check_genes(expression.columns)
-        return self.inputs_.prepare(expression, columns, check=check)
-
-    def design(self, X: Any, *, check: bool = True) -> Design:
-        """New samples as the model's inputs. ``check`` refuses data that the model cannot speak for."""
-        if isinstance(X, Design):
-            return X
-        new = self._new_samples(X, check)
-        lost = new.gaps @ self.gene_weights().to_numpy() if check and new.gaps.any() else np.zeros(0)
-        if (lame := lost > MOST_WEIGHT_MISSING).any():
-            warnings.warn(
-                f"{examples(new.names[lame])}: genes that hold over {MOST_WEIGHT_MISSING:.0%} of the model's "
-                "weight have no value, so the probabilities rest on training averages",
-                stacklevel=2,
-            )
-        return new.design
-
-    def probability_draws(self, X: Any, *, check: bool = True) -> Iterator[Floats]:
-        """Posterior draws (draw, sample, class) for a few hundred samples at a time."""
-        design = self.design(X, check=check)
-        for start in range(0, len(design.genes), _SAMPLES_AT_ONCE):
-            rows = slice(start, start + _SAMPLES_AT_ONCE)
-            draws = self._class_probabilities(Design(design.genes[rows], design.covariates[rows]))
-            yield draws[:, np.argsort(self.class_order_)].transpose(0, 2, 1)
-
-    def predict_proba(self, X: Any) -> Floats:
-        """The posterior mean probability of each class, in the order of ``classes_``."""
-        return np.vstack([draws.mean(axis=0) for draws in self.probability_draws(X)])
-
-    def predict_interval(self, X: Any, probability: float = 0.95) -> Floats:
-        """The lower and upper ends (first axis) of a central credible interval for ``predict_proba``."""
-        ends = [(1 - probability) / 2, (1 + probability) / 2]
-        return np.hstack([np.quantile(draws, ends, axis=0) for draws in self.probability_draws(X)])
-
-    def call(self, probabilities: Floats) -> np.ndarray:
-        """The labels called from these probabilities, by the model's threshold."""
-        return np.asarray(self.classes_[calls(probabilities, self.class_order_[-1], self.threshold)])
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.call(self.predict_proba(X))
-
     def __sklearn_is_fitted__(self) -> bool:
         return "posterior_" in vars(self)
 
@@ -385,9 +282,3 @@ class BayesianClassifier(ClassifierMixin, Settings):
 
         fitted = self.__sklearn_is_fitted__()
         return {"text/plain": repr(self)} | ({"text/html": summary_html(self)} if fitted else {})
-
-
-def _has_gene_names(X: Any) -> bool:
-    if isinstance(X, pd.DataFrame):
-        return not isinstance(X.columns, pd.RangeIndex)
-    return hasattr(X, "var_names") or hasattr(X, "dims")

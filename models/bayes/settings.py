@@ -20,7 +20,8 @@ class _NotAMethod:
     """A parameter that is set like any other but read only through ``get_params``.
 
     scikit-learn takes any object with a ``transform`` attribute for a transformer.
-    """
+    """What every Bayesian classifier takes.
+
 
     def __get__(self, instance: object, owner: type) -> str:
         if instance is None:

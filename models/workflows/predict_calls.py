@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from models.arrays import Flags, Floats, Integers
-from models.bayes.base import MOST_WEIGHT_MISSING
 from models.bayes.fingerprints import by_fingerprint, by_sketch
 from models.bayes.inputs import NewSamples
 from models.bayes.matching import Matching, listing
+from models.bayes.prediction import MOST_WEIGHT_MISSING
 from models.datasets import Dataset, carried_symbols
 from models.datasets.dataset import carry_symbols, count
 from models.errors import InputError, examples

@@ -20,8 +20,7 @@ class _NotAMethod:
     """A parameter that is set like any other but read only through ``get_params``.
 
     scikit-learn takes any object with a ``transform`` attribute for a transformer.
-    """What every Bayesian classifier takes.
-
+    """
 
     def __get__(self, instance: object, owner: type) -> str:
         if instance is None:
@@ -42,7 +41,8 @@ def check_number(name: str, value: object, *, whole: bool = False, above: float 
 
 @parameters
 class Settings(BaseEstimator):
-    """
+    """What every Bayesian classifier takes.
+
     Parameters
     ----------
     prior : str, Path, Prior, Series or list of these, optional

@@ -49,5 +49,7 @@ def gene_groups(model: Any) -> pd.DataFrame:
 
 
 def display_names(genes: pd.DataFrame) -> pd.Series:
-    """Each row's symbol, or its identifier if it has none."""
-    return genes["symbol"].mask(genes["symbol"] == "", genes["gene"])
+    """Each row's symbol; its identifier if it has none; both if another row's probe has that symbol too."""
+    names = genes["symbol"].mask(genes["symbol"] == "", genes["gene"])
+    shared = (genes["gene"].groupby(names).transform("nunique") > 1) & (names != genes["gene"])
+    return names.mask(shared, names + " [" + genes["gene"].astype(str) + "]")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from models.arrays import Floats, Integers
 from models.datasets.frames import as_frame
-from models.datasets.vocabulary import is_technical
+from models.datasets.vocabulary import PERSON_IDS, is_technical, key
 from models.errors import InputError, examples
 
 _GENES_COMPARED = 4000
@@ -42,11 +42,20 @@ def duplicate_groups(X: Any) -> list[list[str]]:
     pairs = [(first_with.setdefault(hash(row.tobytes()), at), at) for at, row in enumerate(frame.to_numpy())]
     if values.shape[1] >= _FEWEST_GENES:
         pairs += _close_pairs(values)
+    elif _chance_matches(values) > 0.5:
+        return []
     links = coo_array((np.ones(len(pairs)), tuple(zip(*pairs, strict=True))), shape=(len(frame),) * 2)
     groups: dict[int, list[str]] = {}
     for name, group in zip(frame.index, connected_components(links, directed=False)[1], strict=True):
         groups.setdefault(group, []).append(str(name))
     return [names for names in groups.values() if len(names) > 1]
+
+
+def _chance_matches(values: Floats) -> float:
+    """How many pairs of unrelated samples would agree on every gene, given how often each gene ties."""
+    pairs = max(math.comb(len(values), 2), 1)
+    counts = (np.unique(gene, return_counts=True)[1] for gene in values.T)
+    return pairs * math.prod(float((tied * (tied - 1) / 2).sum()) / pairs for tied in counts)
 
 
 def _standardise(table: pd.DataFrame) -> Floats:
@@ -90,6 +99,16 @@ def _close_pairs(values: Floats) -> list[tuple[int, int]]:
         near = (ranks < _CLOSENESS) | ((levels < _CLOSENESS) & (ranks < 0.6))
         close.update((block * _BLOCK + row, column) for row, column in np.argwhere(near).tolist())
     return [(one, other) for one, other in close if one < other and (other, one) in close]
+
+
+def patient_column(samples: pd.DataFrame, y: pd.Series) -> str | None:
+    """The annotation column, if any, that shows several samples to come from one patient."""
+    for name, cells in samples.items():
+        # With fewer than three to a class, the values are kinds ("patient", "control") and not people.
+        repeats = key(str(name)) in PERSON_IDS and cells.dropna().duplicated().any()
+        if repeats and cells.groupby(y).nunique().min() >= 3:
+            return str(name)
+    return None
 
 
 def refuse_label_copy(X: Any, y: Any) -> None:

@@ -184,7 +184,8 @@ def _stack(parts: list[Dataset], sources: list[Any], request: Request) -> Datase
     notes.append(f"Joined {len(parts)} files on {count(len(genes), 'shared gene')}, leaving out {lost:,}.")
     values = np.concatenate([part.X[genes].to_numpy().T for part in parts], axis=1).T
     X = pd.DataFrame(values, index=samples.index, columns=genes, copy=False)
-    return Dataset(X, None, samples, parts[0].genes.loc[genes], parts[0].name, tuple(notes))
+    name = f"{parts[0].name} and {len(parts) - 1} more"
+    return Dataset(X, None, samples, parts[0].genes.loc[genes], name, tuple(notes))
 
 
 def read_chunks(

@@ -17,6 +17,10 @@ SAMPLE_IDS = _words(
     "sample sampleid samplename samples geoaccession barcode patient patientid bcrpatientbarcode subject "
     "subjectid case caseid"
 )
+PERSON_IDS = _words(
+    "patient patientid bcrpatientbarcode subject subjectid donor donorid individual individualid participant "
+    "participantid"
+)
 SYMBOLS = _words(
     "symbol genesymbol genesymbols hgncsymbol hugosymbol mgisymbol prgenesymbol genename externalgenename"
 )

@@ -186,7 +186,7 @@ def _for_genes(prior: Prior, columns: NameColumns) -> GenePrior:
         log_total=prior.log_total,
         slab=prior.slab,
         basis="".join(
-            f"; genome-wide, '{ranking.name}' matches the annotation of {ranking.direct_matches:,} directly"
+            f"; genome-wide, '{ranking.name}' matches the annotation of {ranking.direct_matches:,} genes"
             for ranking in prior.rankings
             if ranking.direct_matches is not None and prior.shuffle_seed is None
         ),

@@ -34,10 +34,21 @@ def _percent(share: float) -> str:
     return "over 99%" if 0.995 <= share < 1 else "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
+def _chance(share_of_draws: float) -> str:
+    """A few thousand draws never show certainty."""
+    return _percent(min(share_of_draws, 0.999))
+
+
 def _loss_against(analysis: Any, role: str) -> tuple[int, str]:
     """1 if the model is clearly better than a rival, -1 if clearly worse, else 0; and the figures."""
     estimate, lower, upper = analysis.differences.loc[role, "log_loss"]
-    return int(upper < 0) - int(lower > 0), f"{estimate:+.3f} (95% interval {lower:+.3f} to {upper:+.3f})"
+    sign = int(upper < 0) - int(lower > 0)
+    figures = f"{estimate:+.3f} (95% interval {lower:+.3f} to {upper:+.3f})"
+    # A fold's samples share its chains' error, so resampling the samples does not cover it.
+    noise = np.hypot(*(analysis.held_out[each].log_loss_error for each in (MODEL, role)))
+    if sign and abs(estimate) < 2 * noise:
+        return 0, f"{figures}, which is within Monte Carlo error"
+    return sign, figures
 
 
 def _beats_guessing(analysis: Any) -> bool:
@@ -59,7 +70,7 @@ def _classification(analysis: Any) -> list[str]:
     elif more_right or auc.lower > 0.5:
         verdict = "Weakly: there is some signal, but the probabilities do not clearly beat guessing."
     else:
-        verdict = "No: the model does not clearly beat guessing the largest class."
+        verdict = "Not shown: the model does not clearly beat guessing the largest class."
     sentences = [
         verdict,
         f"On samples it had not seen ({analysis.study.protocol}), {analysis.name} called "
@@ -71,6 +82,8 @@ def _classification(analysis: Any) -> list[str]:
     if COVARIATES in analysis.held_out:
         sign, figures = _loss_against(analysis, COVARIATES)
         gain = ("add nothing clear to", "add to", "do worse than")[sign]
+        if sign > 0 and not _beats_guessing(analysis):
+            gain = "do not clearly beat guessing, but do better than"
         sentences.append(f"The genes {gain} the covariates alone: the log loss changes by {figures}.")
     return sentences
 
@@ -98,7 +111,7 @@ def _genes(analysis: Any) -> list[str]:
         return sentences
     top, active = supported.head(_NAMED_GENES), supported[supported["p_active"] >= 0.5]
     listed = ", ".join(
-        f"{name} ({_percent(row.p_active)}, from {100 * row.p_active_prior:.2g}%)"
+        f"{name} ({_chance(row.p_active)}, from {100 * row.p_active_prior:.2g}%)"
         for name, row in zip(_named(top), top.itertuples(), strict=True)
     )
     sentences += [
@@ -113,7 +126,7 @@ def _genes(analysis: Any) -> list[str]:
             sentences.append(
                 f"{len(group.genes)} correlated genes ({examples(group.symbols)}) stand in for one another: "
                 "at least "
-                f"one is active with probability {_percent(group.p_any_active)}, from "
+                f"one is active with probability {_chance(group.p_any_active)}, from "
                 f"{_percent(group.p_any_active_prior)}."
             )
     if isinstance(model.genes, int):
@@ -137,8 +150,7 @@ def _panel(analysis: Any) -> list[str]:
             ]
         best = curve[curve["recommended"]].iloc[0]
         sentences.append(
-            f"The smallest panel that loses nothing has {best.genes} genes (--panel {best.genes}): it "
-            "changes the "
+            f"The smallest panel that loses nothing is --panel {best.genes}: it changes the "
             f"log loss by {best.excess:+.3f} (95% interval {best.lower:+.3f} to {best.upper:+.3f})."
         )
     return sentences
@@ -177,8 +189,11 @@ def _literature(analysis: Any) -> list[str]:
         return [f"No literature prior was used{why}."]
     if PLAIN in analysis.held_out:
         sign, figures = _loss_against(analysis, PLAIN)
+        verdict = ("The data cannot tell.", "Yes.", "No: it made the predictions worse.")[sign]
+        if sign > 0 and not _beats_guessing(analysis):  # on noise, one model merely overfits less
+            verdict = "The data cannot tell: even with it, the probabilities do not clearly beat guessing."
         sentences += [
-            ("The data cannot tell.", "Yes.", "No: it made the predictions worse.")[sign],
+            verdict,
             f"On the same folds, the literature changes the log loss by {figures}; below zero is better.",
         ]
     else:
@@ -186,12 +201,11 @@ def _literature(analysis: Any) -> list[str]:
     for role, rival in ((SHUFFLED, "a shuffled ranking"), (PAPER_COUNT, "ranking by paper count")):
         if role in analysis.held_out:
             sign, figures = _loss_against(analysis, role)
-            sentences.append(
-                f"It is {('not clearly different from', 'better than', 'worse than')[sign]} {rival}: "
-                f"{figures}."
-            )
+            better = "better than" if _beats_guessing(analysis) else "less wrong than"
+            standing = ("not clearly different from", better, "worse than")[sign]
+            sentences.append(f"It is {standing} {rival}: {figures}.")
     for trust in trust_summary(model):
-        meaning = "which includes no trust at all"
+        meaning = "an interval that includes 0, so the data neither back nor contradict the ranking"
         if model.method in _APPROXIMATIONS:
             meaning = "but an approximate fit overstates how far the data move it"
         elif not trust["lower"] <= 0 <= trust["upper"]:
@@ -205,10 +219,10 @@ def _literature(analysis: Any) -> list[str]:
     places = [
         percentiles.reindex(fit.genes_["gene"].unique()[:_TOP]).mean() for fit in (model, analysis.plain)
     ]
-    if len(percentiles) > 2 * _TOP and not np.isnan(places).any():
+    if percentiles.count() > 2 * _TOP and not np.isnan(places).any():
         sentences.append(
-            f"The top {_TOP} genes average percentile {places[0]:.0f} of the ranking with the literature and "
-            f"{places[1]:.0f} without; any rise is partly the prior's own doing."
+            f"The ranked genes among the top {_TOP} average percentile {places[0]:.0f} of the ranking with "
+            f"the literature and {places[1]:.0f} without; any rise is partly the prior's own doing."
         )
     return sentences
 
@@ -216,7 +230,7 @@ def _literature(analysis: Any) -> list[str]:
 def failure(name: str, model: Any) -> str:
     """The warning for a fit that did not pass its checks."""
     diagnostics = model.diagnostics_
-    problems = "; ".join(diagnostics["problems"])
+    problems = examples(diagnostics["problems"], 3)
     if diagnostics["method"] in _APPROXIMATIONS:
         return (
             f"The approximate fit of {name} failed its check: {problems}. Do not rely on its probabilities."

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -100,6 +101,25 @@ def _gene_section(analysis: Any) -> dict[str, Any]:
     }
 
 
+def covariate_effects(model: Any) -> pd.DataFrame:
+    """A linear model's covariate effects: of a number per sd, of a level against the first level."""
+    rows, start = [], 0
+    linear = model is not None and {"beta", "gamma"} <= set(model.posterior_.draws)
+    # With many classes there is an effect for each; equation.csv has them.
+    for covariate in model.inputs_.covariates if linear and model.stacked("gamma").ndim == 2 else ():
+        draws = model.stacked("gamma")[:, start : start + len(covariate.columns)].T
+        start += len(draws)
+        if covariate.levels:
+            changes = [f"{level} against {covariate.levels[0]}" for level in covariate.levels[1:]]
+            draws = draws[1:] - draws[:1]
+        else:
+            changes = [f"{covariate.sd:.3g} higher (one sd)"]
+        for change, effect in zip(changes, draws, strict=False):  # a constant covariate has no draws
+            bounds = np.quantile(effect, [0.025, 0.975]) if len(effect) > 1 else [np.nan] * 2
+            rows.append((covariate.name, change, effect.mean(), *bounds))
+    return pd.DataFrame(rows, columns=["covariate", "change", "mean", "2.5%", "97.5%"])
+
+
 def _differences(analysis: Any) -> pd.DataFrame:
     table = analysis.differences
     rows = [
@@ -135,10 +155,13 @@ def render_report(analysis: Any, plots: dict[str, Figure], command: str | None) 
             study.units,
             analysis.settings["prevalence"],
             analysis.metrics,
+            None if model is None or model.order is None else model.class_names_,
         ),
         differences=_differences(analysis) if tested else None,
         held_out_loss=analysis.metrics[analysis.name].loc["log_loss", "estimate"] if tested else None,
         genes=None if model is None else _gene_section(analysis),
+        covariates=covariate_effects(model),
+        effect_scale="probit" if getattr(model, "link", None) == "probit" else "log odds",
         diagnostics=pd.DataFrame(
             {
                 "variable": variables.index,

@@ -20,9 +20,6 @@ def plot_forest(model: Any, n_genes: int = 15) -> Figure:
     """The strongest genes: each coefficient with its interval, and its probability of being active."""
     top = model.genes_.head(n_genes)
     rows, names = np.arange(len(top)), display_names(top)
-    names = names.mask(
-        names.duplicated(keep=False) & (names != top["gene"]), names + " (" + top["gene"] + ")"
-    )
     names += " for " + top["class"] if "class" in top else ""
     figure, (sizes, chances) = new_figure(1, 2, width=8.6, height=1.2 + 0.25 * len(top), sharey=True)
     centre = "relevance" if "relevance" in top else "mean"

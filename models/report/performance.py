@@ -1,6 +1,6 @@
 """Tables of how well predictions did, for any page that shows them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -46,10 +46,12 @@ def performance(
     groups: pd.Series | None = None,
     prevalence: float | None = None,
     metrics: Mapping[str, pd.DataFrame] | None = None,
+    order: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """What the ``performance`` macro shows: metrics for every named table, and the rest for the first.
 
-    ``positive`` is None for more than two classes; ``metrics`` saves computing them again.
+    ``positive`` is None for more than two classes; ``metrics`` saves computing them again; ``order`` is
+    that of ordered classes.
     """
     metrics = metrics or {
         name: metric_table(table, positive=positive, groups=groups) for name, table in tables.items()
@@ -57,7 +59,8 @@ def performance(
     name, first = next(iter(tables.items()))
     rows = [metric for metric in SHOWN if pd.notna(metrics[name].loc[metric, "estimate"])]
     columns = {model: [with_interval(table.loc[row]) for row in rows] for model, table in metrics.items()}
-    counts = confusion_matrix(first).round(1).add_prefix("called ")
+    counts = confusion_matrix(first).round(1)
+    counts = (counts if order is None else counts.loc[list(order), list(order)]).add_prefix("called ")
     sentences = []
     if positive is not None:
         sentences.append(_calibration_sentence(first, positive))

@@ -60,7 +60,8 @@ class Analysis:
     def description(self) -> str:
         data, counts = self.study.data, self.study.y.value_counts()
         classes = examples((f"{count} {label}" for label, count in counts.items()), 12)
-        return f"{data.name}: {len(data.X):,} samples ({classes}) and {data.X.shape[1]:,} genes."
+        genes = "1 gene" if data.X.shape[1] == 1 else f"{data.X.shape[1]:,} genes"
+        return f"{data.name}: {len(data.X):,} samples ({classes}) and {genes}."
 
     @property
     def notes(self) -> list[str]:

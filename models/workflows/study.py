@@ -8,7 +8,7 @@ import pandas as pd
 
 from models.bayes.labels import find_class
 from models.datasets import Dataset
-from models.datasets.guards import confounded_columns, duplicate_groups, refuse_label_copy
+from models.datasets.guards import confounded_columns, duplicate_groups, patient_column, refuse_label_copy
 from models.errors import InputError, examples
 from models.evaluation.splits import Split, make_splits, related_units
 
@@ -60,6 +60,8 @@ def _with_covariates(data: Dataset, y: pd.Series, names: Sequence[str]) -> tuple
 
 def _protocol(splits: list[Split], folds: str | None, groups: str | None) -> str:
     repeats = splits[-1].repeat
+    if not folds and all(len(split.test) == 1 for split in splits):
+        return "leave-one-out cross-validation"
     times = f"{repeats} times " if repeats > 1 else ""
     how = (
         f"holding out each value of '{folds}'"
@@ -94,13 +96,23 @@ def prepare(
         )
     if folds and not cv:
         raise InputError("--folds asks for cross-validation, and --cv 0 for none")
+    if not (data.X.max() > data.X.min()).any():
+        raise InputError(f"no gene of {data.name} varies between the samples")
     refuse_label_copy(data.X, y)
+    notes = list(data.notes)
+    if cv and not (groups or folds) and (groups := patient_column(data.samples, y)):
+        notes.append(f"Samples that share a value of {groups!r} stay in one fold, as with --groups.")
     X, covariates = _with_covariates(data, y, covariates)
+    notes += [
+        f"The covariate {name!r} is missing for {gaps} of {len(y)} samples, which get the training average."
+        for name in covariates
+        if (gaps := X[name].isna().sum())
+    ]
     warnings, duplicates = confounded_columns(data.samples, y), duplicate_groups(data.X)
     if duplicates:
         warnings.append(
             f"Some samples look like copies of one another ({examples(map(' = '.join, duplicates))}). "
-            "Copies were kept in one fold, but the final fit counts each of them."
+            "A sample is never tested on a model that saw its copy, but the final fit counts each of them."
         )
     grouping = data.column(groups) if groups else None
     given = data.column(folds) if folds else None
@@ -118,6 +130,6 @@ def prepare(
         splits,
         _protocol(splits, folds, groups) if splits else "no cross-validation",
         pd.Series(related_units(y, grouping, duplicates), index=y.index),
-        list(data.notes),
+        notes,
         warnings,
     )

@@ -3,8 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import models
+from models.bayes.groups import display_names
+from models.evaluation.crossval import HeldOut
+from models.report.fit import covariate_effects
+from models.workflows.study import prepare
 
 
 def study(n_samples=60, n_genes=30, effect=2.0, **annotation):
@@ -105,3 +110,72 @@ def test_twins_form_a_group_and_one_gene_is_panel_enough():
     assert singles[["g0", "g1"]].max() < 0.9
     assert group["p_any_active"] > 0.99
     assert analysis.panel_curve.query("recommended")["genes"].tolist() == [1]
+
+
+def test_a_patient_column_keeps_samples_together_unasked():
+    data = study(Patient_ID=np.arange(60) // 3)
+    ready = prepare(data, cv=4)
+    patients = data.samples["Patient_ID"].to_numpy()
+    assert all(set(patients[split.train]).isdisjoint(patients[split.test]) for split in ready.splits)
+    assert "'Patient_ID'" in ready.protocol
+    assert prepare(study(individual=["patient", "control"] * 30)).units.is_unique
+
+
+def test_constant_genes_are_named_as_the_cause():
+    data = study()
+    with pytest.raises(models.InputError, match="no gene of toy varies"):
+        prepare(replace(data, X=data.X * 0))
+
+
+def test_ties_in_a_single_gene_are_not_copies():
+    data = study(n_genes=1)
+    assert not prepare(replace(data, X=data.X.round(1))).warnings
+
+
+def test_probes_of_one_gene_are_told_apart():
+    genes = pd.DataFrame({"gene": ["p1", "p2", "p3", "p3", "p4"], "symbol": ["A", "A", "B", "B", ""]})
+    assert list(display_names(genes)) == ["A [p1]", "A [p2]", "B", "B", "p4"]
+
+
+def test_a_gain_within_monte_carlo_error_is_no_verdict():
+    analysis = models.analyse(study(effect=4), "ridge", cv=3)
+    question = "Can these samples be classified?"
+    assert analysis.answers[question][0] == "Yes."
+    noisy = analysis.held_out | {"model": HeldOut(analysis.held_out["model"].predictions, 1.0)}
+    assert replace(analysis, held_out=noisy).answers[question][0].startswith("Weakly")
+
+
+def test_covariate_effects_agree_with_plain_logistic_regression():
+    rng = np.random.default_rng(0)
+    age, male = rng.normal(60, 10, 600), rng.random(600) < 0.5
+    data = study(600, 1, effect=0, age=age, sex=np.where(male, "m", "f"))
+    ill = rng.logistic(size=600) < (age - 60) / 10 - male
+    data = replace(data, y=pd.Series(np.where(ill, "b", "a"), data.y.index))
+    effects = covariate_effects(models.analyse(data, "sbgg", covariates=["age", "sex"], cv=0, genes=[]).model)
+    expected = LogisticRegression().fit(np.c_[(age - 60) / age.std(), male], ill).coef_[0]
+    assert effects["change"][1] == "m against f"
+    np.testing.assert_allclose(effects["mean"], expected, atol=0.05)  # a quarter of a posterior sd
+
+
+def test_literature_that_only_overfits_less_has_not_helped():
+    data = study(effect=0)
+    analysis = models.analyse(data, prior=pd.Series(np.linspace(0.1, 9, 30), data.X.columns), cv=3)
+    guess = analysis.held_out["majority guess"]
+    sure = np.where(guess.predictions["label"] == "a", 0.2, 0.8)
+    wrong = HeldOut(guess.predictions.assign(p_a=sure, p_b=1 - sure), 0.0)
+    analysis = replace(analysis, held_out=analysis.held_out | {"model": guess, "no literature": wrong})
+    assert analysis.differences.loc[("no literature", "log_loss"), "upper"] < 0
+    assert analysis.answers["Did the literature help?"][0].startswith("The data cannot tell")
+
+
+def test_missing_covariate_values_are_counted():
+    notes = prepare(study(age=[np.nan, np.nan, *range(58)]), covariates=["age"]).notes
+    assert "'age' is missing for 2 of 60" in notes[-1]
+
+
+def test_ordered_classes_keep_their_order_in_the_report(tmp_path):
+    data, order = study(n_genes=3), ["low", "mid", "high"]
+    data = replace(data, y=pd.Series(order * 20, data.y.index))
+    models.analyse(data, "sbgg", order=order, cv=2).write(tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert sorted(order, key=lambda name: page.index(f"called {name}")) == order

@@ -81,7 +81,8 @@ class Predictor(ClassifierMixin, Settings):
         expression = self.matching(expression, names[names.duplicated()].tolist()).apply(expression)
         if check:
             self.check_genes(expression.columns)
-        return self.inputs_.prepare(expression, columns, check=check)
+        new: NewSamples = self.inputs_.prepare(expression, columns, check=check)
+        return new
 
     def design(self, X: Any, *, check: bool = True) -> Design:
         """New samples as the model's inputs. ``check`` refuses data that the model cannot speak for."""

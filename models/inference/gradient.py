@@ -37,14 +37,14 @@ class _NonCentred(Transform):
         mu, scale, *tail_parameters = self._parameters(inputs)
         if self.family == "gdp":  # the quantile of a standard logistic variable
             return mu + pt.sign(value) * size_with_tail(2 * pt.sigmoid(-abs(value)), scale, *tail_parameters)
-        return scale * pt.exp(value) if self.family == "halfcauchy" else mu + scale * value
+        return mu + scale * value
 
     def forward(self, value: Any, *inputs: Any) -> Any:
         mu, scale, *_ = self._parameters(inputs)
         if self.family == "gdp":
             log_below = pm.logcdf(self._gdp(inputs), value)
             return log_below - pt.log1mexp(log_below)
-        return pt.log(value / scale) if self.family == "halfcauchy" else (value - mu) / scale
+        return (value - mu) / scale
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
         if self.family == "gdp":
@@ -52,12 +52,10 @@ class _NonCentred(Transform):
             # The density at the centre, and its fall from there, without the test against the bound.
             fall = (alpha + 1) * pt.log1p(abs(self.backward(value, *inputs) - mu) / scale)
             return -pt.softplus(value) - pt.softplus(-value) - pm.logp(self._gdp(inputs), mu) + fall
-        return pt.log(self._parameters(inputs)[1]) + (
-            value if self.family == "halfcauchy" else pt.zeros_like(value)
-        )
+        return pt.log(self._parameters(inputs)[1]) + pt.zeros_like(value)
 
     def _parameters(self, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-        return (0, inputs[-1]) if self.family == "halfcauchy" else inputs[2:]
+        return inputs[2:]  # after the generator and the size
 
     def _gdp(self, inputs: tuple[Any, ...]) -> Any:
         mu, scale, alpha, bound = self._parameters(inputs)
@@ -66,7 +64,7 @@ class _NonCentred(Transform):
 
 def non_centred(model: pm.Model) -> pm.Model:
     """The same linear model, in the coordinates that suit gradient methods."""
-    variable = model["local" if "local" in model.named_vars else "beta"]
+    variable = model["beta"]
     # PyMC cannot copy a model that has initial values, and chains start at random anyway.
     starts, model.rvs_to_initial_values = model.rvs_to_initial_values, dict.fromkeys(model.free_RVs)
     try:

@@ -27,6 +27,8 @@ def read_source(source: Any, seed: int = 0, **options: Any) -> Dataset:
         X = read_dataset(source.removeprefix(SIMULATED), **options).X
         preprocessor = Preprocessor(standardise=False)
         logged = preprocessor.fit_transform(X)
+        # As in the paper, each array is standardised; its brightness would otherwise rule every gene.
+        logged = (logged - logged.mean(axis=1, keepdims=True)) / logged.std(axis=1, keepdims=True)
         return simulate(pd.DataFrame(logged, columns=preprocessor.genes_), seed=seed, name=source)
     if not isinstance(source, str | Path | list):
         raise InputError(f"data must be a name, a path or a Dataset, not a {type(source).__name__}")

@@ -15,13 +15,12 @@ from models.inference.gradient import advi, non_centred, nuts
 
 UNCOMPILED = "FAST_COMPILE"
 MEAN, SD = np.array([3.0, -2.0, 0.5]), np.array([0.1, 1.0, 4.0])
-# The distribution of each family in its new coordinates; a half-Cauchy's logarithm is a hyperbolic secant.
+# The distribution of each family in its new coordinates.
 FAMILIES = {
     "gdp": (lambda scale: GDP("beta", alpha=1.0, scale=scale, bound=5.0, mu=0.2, shape=5), stats.logistic),
     "unbounded": (lambda scale: GDP("beta", alpha=2.5, scale=scale, shape=5), stats.logistic),
     "normal": (lambda scale: pm.Normal("beta", 0.2, scale, shape=5), stats.norm),
     "laplace": (lambda scale: pm.Laplace("beta", 0.2, scale, shape=5), stats.laplace),
-    "horseshoe": (lambda scale: pm.HalfCauchy("local", scale, shape=5), stats.hypsecant),
 }
 
 

@@ -23,7 +23,7 @@ from models.inference.sweep.state import (
 )
 from models.inference.sweep.target import association
 
-_FLIPS, _SWAPS, _HYPER_STEPS = 4, 24, 1
+_FLIPS, _SWAPS, _HYPER_STEPS = 6, 14, 1
 _SPARE_TICKETS = 5  # per gene; each gene also has one ticket of its own, so that none is ever ruled out
 _CALL_SIZE = 3e8  # matrix cells per compiled call: a fraction of a second, so that Ctrl-C is answered
 
@@ -107,7 +107,7 @@ class Chain:
         self.tuning = Tuning(
             block=int(np.clip(n_genes // 16, 1, LARGEST_BLOCK)),
             flips=_FLIPS if n_genes else 0,
-            swaps=min(n_genes, _SWAPS + n_genes // 400),
+            swaps=min(n_genes, _SWAPS + n_genes // 300),
             hyper_steps=_HYPER_STEPS if n_genes and hyper_sd.any() else 0,
             hyper_step=np.array([hyper_sd, hyper_sd]) / 2,
             width=6.0,

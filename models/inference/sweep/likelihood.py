@@ -126,6 +126,12 @@ def add(vector: Floats, amount: float, destination: Floats) -> None:
 
 
 @inlined
+def _log_logistic_ceiling(margin: float) -> float:
+    """Never below ``log sigmoid(margin)``, which is concave: its asymptotes, and tangents at 0 and +-2."""
+    return min(margin, 0.0) + min(0.0, 0.5 * abs(margin) - 0.693, 0.1193 * abs(margin) - 0.365)
+
+
+@inlined
 def accept_shift(
     target: Target,
     state: State,
@@ -141,9 +147,13 @@ def accept_shift(
     needed = state.log_likelihood[0] - log_ratio - rng.standard_exponential()
     if not needed < 0:
         return False
-    eta, trial = state.eta[row], state.trial[row]
+    eta, trial, sign, lower = state.eta[row], state.trial[row], state.sign, state.lower
+    ceiling = 0.0
     for i in range(len(eta)):
-        trial[i] = eta[i] + first_amount * first[i] + second_amount * second[i]
+        trial[i] = value = eta[i] + first_amount * first[i] + second_amount * second[i]
+        ceiling += _log_logistic_ceiling(sign[i] * (value - lower[i]))
+    if ceiling < needed and not target.probit:  # most bad proposals end here, before any exp
+        return False
     proposed = row_log_likelihood(target, state, trial)
     if not proposed > needed:
         return False

@@ -104,7 +104,12 @@ class LSBGG(LinearClassifier):
         weight = np.sqrt(self._gene_sd() / self._gene_sd().sum())
         scores, loadings = principal_components(regression.X * weight.astype(np.float32), COMPONENTS)
         self.arrays_["loadings"] = (loadings * weight[:, None]).astype(np.float32)
-        return replace(regression, components=scores, log_spread=LOG_SPREAD)
+        prior = regression.prior
+        if prior.log_total == LOG_TOTAL:
+            # Classes share one total, which gets the sd of an average of one for each. Any wider, and a
+            # large total imitates the background, along a ridge that takes minutes to explore.
+            prior = replace(prior, log_total=Normal(LOG_TOTAL.mean, LOG_TOTAL.sd / regression.n_rows**0.5))
+        return replace(regression, prior=prior, components=scores, log_spread=LOG_SPREAD)
 
     def _gene_sd(self) -> Any:
         return self.inputs_.preprocessor.kept("sd")[self.inputs_.chosen]

@@ -133,7 +133,10 @@ def _checked_labels(y: Any) -> pd.Series:
         raise InputError("the labels hold one class; classification needs two or more")
     if len(small := sizes[sizes < SMALLEST_CLASS]):
         found = examples(f"{name} has {size}" for name, size in small.items())
-        raise InputError(f"each class needs at least {SMALLEST_CLASS} samples to be tested, but {found}")
+        raise InputError(
+            f"each class needs at least {SMALLEST_CLASS} samples to be tested, but {found}; "
+            "leave small classes out with --missing, or merge them with --rename"
+        )
     return labels
 
 

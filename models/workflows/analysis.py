@@ -67,6 +67,15 @@ def _rivals(estimator: Any, study: Study, controls: bool, seed: int) -> dict[str
     rivals = {}
     if (literature := estimator.literature_for(study.data.X)) is not None:
         rivals[PLAIN] = clone(estimator).set_params(prior=None)
+        # A prior file's shape and bound are not knowledge about genes, so the rival keeps them.
+        if getattr(estimator, "slab", None) == "auto" and literature.slab:
+            rivals[PLAIN].slab = literature.slab
+        if (
+            getattr(estimator, "shape", 0) is None
+            and literature.shape is not None
+            and literature.scale is None
+        ):
+            rivals[PLAIN].shape = float(literature.shape[0])
         if controls:
             prior = load_prior(literature.name if str(estimator.prior) == "default" else estimator.prior)
             rivals[SHUFFLED] = clone(estimator).set_params(prior=prior.shuffled(seed))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from models.arrays import Floats, Integers
 from models.datasets import Dataset
-from models.datasets.guards import confounded_columns, duplicate_groups, refuse_label_copy
+from models.datasets.guards import confounded_columns, duplicate_groups, patient_column, refuse_label_copy
 from models.errors import InputError, check_choice, examples
 from models.evaluation.significance import permuted_rows
 from models.evaluation.splits import Split, make_holdouts, make_splits, make_transfer, related_units
@@ -191,7 +191,10 @@ def _studies(
         note = f"Copies of one sample were kept on one side of every split: {copies}."
         data = replace(data, notes=(*data.notes, note))
     matrix = Matrix.of(data.X)
+    patient = patient_column(data.samples, y)
     for name, protocol in protocols.items():
+        if patient and not (protocol.groups or protocol.folds):
+            protocol = replace(protocol, groups=patient)
         units = related_units(y, data.column(protocol.groups) if protocol.groups else None, duplicates)
         try:
             splits = protocol.splits(data, y, units)

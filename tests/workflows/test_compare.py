@@ -307,3 +307,10 @@ def test_bagging_and_boosting_wrap_a_bayesian_model():
     assert result.problems.empty
     assert list(result.leaderboard["n_genes"]) == [5, 5, 0]
     assert result.leaderboard["accuracy"][:2].min() > 0.85
+
+
+def test_a_patients_samples_stay_together_unasked():
+    alon = load_dataset("alon")
+    paired = replace(alon, samples=alon.samples.assign(patient=(np.arange(62) // 2).astype(str)))
+    table = compare_models(paired, ["naive-bayes"], cv=3, jobs=1).predictions
+    assert (table.groupby(table["sample"].map(paired.samples["patient"]))["fold"].nunique() == 1).all()

@@ -62,6 +62,12 @@ def _adapt(chains: list[Chain], trace: Trace, each: Callable[..., Any]) -> None:
     list(each(Chain.adapt, chains, [_rows(trace, index) for index in range(len(chains))]))
 
 
+def _tuning_stages(sweeps: int) -> list[tuple[int, int]]:
+    """Draws and thinning for stages of growing length, none of which stores over 50 draws."""
+    lengths = [math.ceil(sweeps * share) for share in (0.1, 0.15, 0.25, 0.5) if sweeps]
+    return [(length // (step := math.ceil(length / 50)), step) for length in lengths]
+
+
 def sample(
     regression: Regression,
     schedule: Schedule,
@@ -81,15 +87,17 @@ def sample(
     target, shares = make_target(regression), association_shares(regression)
     chains = [Chain(target, regression.n_classes, shares, stream) for stream in rng.spawn(schedule.chains)]
     empty_trace = partial(new_trace, target, chains[0].n_cuts, len(chains))
-    thin, tuned, kept = schedule.thin, schedule.tune, 0
+    stages = _tuning_stages(schedule.tune)
+    thin, kept, first_tuning = schedule.thin, 0, sum(n_draws * step for n_draws, step in stages)
+    tuned = first_tuning
     with (
         ThreadPoolExecutor(jobs) as pool,
         progress_bar("sampling", tuned + schedule.draws * thin, show=progress, unit="sweep") as bar,
     ):
         each: Callable[..., Any] = pool.map if jobs > 1 else map
-        for share in (0.1, 0.15, 0.25, 0.5) if tuned else ():
-            trace = empty_trace(min(50, math.ceil(tuned * share)))
-            _fill(chains, trace, math.ceil(tuned * share / 50), each, bar)
+        for n_draws, step in stages:
+            trace = empty_trace(n_draws)
+            _fill(chains, trace, step, each, bar)
             _adapt(chains, trace, each)
         trace = empty_trace(schedule.draws)
         while True:
@@ -111,7 +119,7 @@ def sample(
                 )
             if shortfall <= 1 or thin >= longest:
                 return posterior
-            if tuned > schedule.tune and shortfall <= _NEAR_MISS and 2 * thin <= longest:
+            if tuned > first_tuning and shortfall <= _NEAR_MISS and 2 * thin <= longest:
                 thin, kept = 2 * thin, schedule.draws // 2
                 for values in trace:
                     values[:, :kept] = values[:, schedule.draws % 2 + 1 :: 2]

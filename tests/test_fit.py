@@ -59,7 +59,8 @@ def test_golub_is_classified_and_converges(golub_run):
     assert max(summary["log_loss_monte_carlo_error"].values()) <= 0.005
     genes = pd.read_csv(folder / "genes.csv")
     assert {"CD33", "ZYX", "CST3"} <= set(genes["symbol"].head(10))
-    wanted = "gene symbol mean sd lower upper p_active p_active_prior bayes_factor shrinkage literature_score r_hat ess_bulk"
+    wanted = "gene symbol mean sd lower upper p_active p_active_prior bayes_factor"
+    wanted += " shrinkage literature_score r_hat ess_bulk"
     assert set(wanted.split()) <= set(genes)
 
 

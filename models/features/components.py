@@ -6,7 +6,7 @@ from models.arrays import Floats
 
 
 def principal_components(X: Floats, most: int | None = None) -> tuple[Floats, Floats]:
-    """Scores (sample, component) and orthonormal loadings (gene, component), largest first; ``X`` is not centred."""
+    """Scores (sample, component) and orthonormal loadings (gene, component) of ``X``, uncentred."""
     wide = X.shape[1] > X.shape[0]
     precise = X.astype(float)
     variances, vectors = np.linalg.eigh(precise @ precise.T if wide else precise.T @ precise)

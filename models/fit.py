@@ -78,7 +78,7 @@ def _parser() -> tuple[Parser, list[str]]:
             "--prevalence", type=float, metavar="P", help="give predictive values at this share of positives"
         ),
         testing("--controls", action="store_true", help="also test shuffled and paper-count rankings"),
-        testing("--panel-curve", action="store_true", help="find the smallest panel that loses nothing"),
+        testing("--panel-curve", action="store_true", help="find the smallest panel that shows no loss"),
         sampling("--inference", metavar="METHOD", help="sweep, nuts, advi, map (blr) or evidence (bnn)"),
         sampling("--chains", type=count, metavar="N", help="default: 4"),
         sampling("--draws", type=count, metavar="N", help="kept from each chain (default: 500)"),

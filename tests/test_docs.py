@@ -35,6 +35,8 @@ def test_the_examples_run(page, tmp_path):
 
 @pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("[a-z]*/README.md")], ids=name)
 def test_the_links_resolve(page):
+    for image in re.findall(r'<img src="([^"]*)"', page.read_text()):
+        assert (page.parent / image).exists()
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
         assert linked.exists(), target

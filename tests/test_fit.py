@@ -162,6 +162,7 @@ def test_a_failed_run_leaves_earlier_results_whole(files, tmp_path, monkeypatch,
         (None, "--covariates label", "copy of the label"),
         (None, "--covariates age", "no column 'age'"),
         (None, "--threshold 2", "between 0 and 1"),
+        (None, "--threshold 0", "between 0 and 1"),
         (None, "--hidden 3", "no setting hidden"),
         (None, "--genes 5 --select nonsense", "t-test"),
         (None, "--controls", "has none"),
@@ -179,6 +180,13 @@ def test_bad_input_gets_one_line_before_any_sampling(
     assert error.count("\n") == 1
     assert message in error
     assert not list(tmp_path.glob("reports/*"))
+
+
+def test_a_users_own_gene_list_is_not_overwritten(files, tmp_path, capsys):
+    (tmp_path / "genes.csv").write_text("id,symbol\ng0,TP53\n")
+    assert main([*files(), "--out", "."]) == 2
+    assert "genes.csv that no fit wrote" in capsys.readouterr().err
+    assert (tmp_path / "genes.csv").read_text() == "id,symbol\ng0,TP53\n"
 
 
 def test_help_imports_nothing_heavy():
@@ -209,3 +217,5 @@ def test_every_kind_of_model_reaches_a_report(files, tmp_path, open_page, n_clas
     if "--figures" in options:
         assert page.locator("#plot-prior-predictive, #plot-posterior-predictive").count() == 2
         assert (tmp_path / "out" / "figures" / "forest.pdf").read_bytes().startswith(b"%PDF")
+        assert main([*files(labels), "--cv", "0", "--out", "out"]) == 0
+        assert not list((tmp_path / "out" / "figures").iterdir())

@@ -157,6 +157,10 @@ class BayesianClassifier(Predictor):
             self.posterior_ = self._sample(self.training_, rng)
 
         infer(design, whole)
+        # A panel's few genes were chosen by the labels, so their refit says nothing about a ranking.
+        self.trust_draws_ = {
+            name: draws.ravel() for name, draws in self.posterior_.draws.items() if name.startswith("trust")
+        }
         if self.panel is not None:
             self.screening_ = self.diagnostics_
             self.inputs_, design = self.inputs_.narrowed(design, self._choose_panel(self.panel))
@@ -166,6 +170,11 @@ class BayesianClassifier(Predictor):
             warnings.warn(f"{self.name_} did not converge: {problems}", ConvergenceWarning, stacklevel=2)
         return self
 
+    @property
+    def _needs_gene_table(self) -> bool:
+        """Whether this run must be long enough to rank genes, which takes more than predicting does."""
+        return self.precision == "full" or (self.panel is not None and "screening_" not in vars(self))
+
     def _name(self, literature: "GenePrior | None") -> str:
         return self.title
 
@@ -173,9 +182,15 @@ class BayesianClassifier(Predictor):
         if y is None:
             raise InputError(f"{self.title} requires y to be passed, but the target y is None")
         names = X.index if isinstance(X, pd.DataFrame) else expression.index
-        named = isinstance(y, pd.Series) and not pd.api.types.is_numeric_dtype(names)
-        if named and y.index.is_unique and len(y) == len(names) and names.isin(y.index).all():
-            y = y.loc[names]
+        indexed = isinstance(y, pd.Series) and y.index.is_unique and len(y) == len(names)
+        if indexed and names.is_unique and not y.index.equals(names) and names.isin(y.index).all():
+            if not pd.api.types.is_numeric_dtype(names):
+                y = y.loc[names]
+            elif isinstance(X, pd.DataFrame):  # the numbers may be names, or stale positions
+                raise InputError(
+                    "X and y number their samples in different orders; pass y.loc[X.index] to match "
+                    "them by number, or y.to_numpy() to match them by position"
+                )
         y = column_or_1d(y, warn=True)
         if len(y) != len(expression) or not len(y):
             raise InputError(f"there are {len(expression)} samples (rows of X) but {len(y)} labels")

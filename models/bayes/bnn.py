@@ -25,7 +25,7 @@ from models.errors import InputError, check_choice
 from models.inference.evidence import ALPHA_LIMITS, BETA_LIMIT, ERRORS, best_search
 from models.inference.network import LOG_TOTAL, Network, Weights, predictor, slopes
 from models.inference.posterior import Posterior
-from models.inference.regression import Normal, Ranking
+from models.inference.regression import Normal, Ranking, trust_variable
 from models.inference.responses import class_probabilities
 
 MOST_SAMPLED_WEIGHTS, MOST_WEIGHTS = 5_000, 100_000
@@ -81,7 +81,7 @@ class BNN(BayesianClassifier):
                 if sd == 0:
                     offset += mean * literature.z[:, index]
                 else:
-                    name = f"trust_{index + 1}" if index else "trust"
+                    name = trust_variable(index)
                     rankings.append(Ranking(name, literature.z[:, index].astype(float), Normal(mean, sd)))
         data = design.genes.astype(float), design.covariates.astype(float), training.y, len(self.classes_)
         return Network(*data, self.hidden, offset, tuple(rankings), self.response_, self.link)
@@ -94,8 +94,7 @@ class BNN(BayesianClassifier):
                 f"{network.X.shape[1]:,} genes and {self.hidden} hidden units make {size:,} weights, and "
                 f"{self.method} takes at most {limit:,}; select fewer genes, such as 20"
             )
-        # Choosing a panel takes more than predicting does.
-        long = self.precision == "full" or (self.panel is not None and "screening_" not in vars(self))
+        long = self._needs_gene_table
         if self.method == "evidence":
             posterior = self._by_evidence(network, self.draws or (1000 if long else 400 * self.effort), rng)
         else:

@@ -13,7 +13,7 @@ from models.bayes.labels import find_class
 from models.bayes.settings import parameters
 from models.errors import InputError
 from models.inference.posterior import Posterior
-from models.inference.regression import Normal, Ranking, Regression, Shrinkage
+from models.inference.regression import Normal, Ranking, Regression, Shrinkage, trust_variable
 from models.inference.responses import class_probabilities
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class LinearClassifier(BayesianClassifier):
         if literature.log_total is not None and prior.log_total.sd > 0:
             prior = replace(prior, log_total=Normal(*literature.log_total))
         rankings = [
-            Ranking(f"trust_{index + 1}" if index else "trust", literature.z[:, index], Normal(*trust))
+            Ranking(trust_variable(index), literature.z[:, index], Normal(*trust))
             for index, trust in enumerate(literature.trust)
         ]
         fixed = tuple(ranking for ranking in rankings if ranking.trust.sd == 0)
@@ -100,11 +100,9 @@ class LinearClassifier(BayesianClassifier):
         from models.inference.sweep.sampling import Schedule
 
         full = self.precision == "full"
-        # Choosing a panel takes more than predicting does.
-        screening = self.panel is not None and "screening_" not in vars(self)
         usual = 250 if regression.X.shape[1] * regression.n_rows > _MANY_COEFFICIENTS else 500
         chains = self.chains or (4 if full else 2)
-        if full or screening:
+        if self._needs_gene_table:
             draws, thin, tune = self.draws or usual, 2 * self.effort, 300 * self.effort
         else:
             thin = self.effort if self.draws else -(-100 * self.effort // usual)

@@ -1,4 +1,4 @@
-"""A file or a bundled name to one labelled :class:`Dataset`."""
+"""Reading expression data and labels into a :class:`Dataset`."""
 
 from models.datasets.dataset import Dataset, carried_symbols
 from models.datasets.frames import as_frame

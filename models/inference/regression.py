@@ -12,6 +12,11 @@ ACTIVE = 0.3  # a gene is active when one standard deviation of it moves the log
 LINKS = ("logit", "probit")
 
 
+def trust_variable(index: int) -> str:
+    """The posterior's name for the trust in a prior's ranking, counted from 0."""
+    return f"trust_{index + 1}" if index else "trust"
+
+
 @dataclass(frozen=True)
 class Normal:
     """The prior of a hyperparameter. An sd of 0 fixes it."""

@@ -1,4 +1,4 @@
-"""Gene identifiers, rankings, keyword queries and prior files."""
+"""Turning names into genes, and literature into priors."""
 
 from models.literature.identifiers import gene_symbols
 from models.literature.loading import PriorSource, bundled_priors, load_prior

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,7 @@ def leave_one_out(model: Any) -> dict[str, Any] | None:
     """PSIS-LOO, unless the fit is approximate or used the labels before sampling."""
     from arviz_stats.loo import loo
 
-    chosen_by_label = isinstance(model.genes, int) or model.panel is not None
+    chosen_by_label = isinstance(model.genes, Integral) or model.panel is not None
     tuned = getattr(model, "features", None) == "likelihood-ratio" or getattr(model, "scale", None) == "cv"
     if chosen_by_label or tuned or model.diagnostics_["method"] not in ("sweep", "nuts"):
         return None

@@ -1,5 +1,6 @@
 """An analysis in plain sentences. Each claim follows from an interval, never from an estimate alone."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 
 from models.bayes.groups import display_names
 from models.errors import examples
+from models.evaluation.panels import TOLERANCE
+from models.inference.regression import trust_variable
 from models.report.roles import COVARIATES, MAJORITY, MODEL, PAPER_COUNT, PLAIN, SHUFFLED
 
 _NAMED_GENES = 5
@@ -125,11 +128,10 @@ def _genes(analysis: Any) -> list[str]:
         if len(group.genes) > 1 and group.p_any_active >= 0.5:
             sentences.append(
                 f"{len(group.genes)} correlated genes ({examples(group.symbols)}) stand in for one another: "
-                "at least "
-                f"one is active with probability {_chance(group.p_any_active)}, from "
+                f"at least one is active with probability {_chance(group.p_any_active)}, from "
                 f"{_percent(group.p_any_active_prior)}."
             )
-    if isinstance(model.genes, int):
+    if isinstance(model.genes, Integral):
         sentences.append(
             f"The {model.genes} candidates were chosen by these same labels, so these probabilities are "
             "overstated."
@@ -149,8 +151,9 @@ def _panel(analysis: Any) -> list[str]:
                 f"No panel of up to {curve['genes'].max()} genes predicts as well as the whole model.",
             ]
         best = curve[curve["recommended"]].iloc[0]
+        claim = "loses nothing" if best.upper <= TOLERANCE else "shows no loss (though one is not ruled out)"
         sentences.append(
-            f"The smallest panel that loses nothing is --panel {best.genes}: it changes the "
+            f"The smallest panel that {claim} is --panel {best.genes}: it changes the "
             f"log loss by {best.excess:+.3f} (95% interval {best.lower:+.3f} to {best.upper:+.3f})."
         )
     return sentences
@@ -160,8 +163,8 @@ def trust_summary(model: Any) -> list[dict[str, Any]]:
     """For each ranking whose trust was learned: its prior, and its posterior mean and 95% interval."""
     literature, rows = model.training_.literature, []
     for index, (mean, sd) in enumerate(() if literature is None else literature.trust):
-        if (variable := f"trust_{index + 1}" if index else "trust") in model.posterior_.draws:
-            draws = model.stacked(variable)
+        if (variable := trust_variable(index)) in model.trust_draws_:
+            draws = model.trust_draws_[variable]
             lower, upper = np.quantile(draws, [0.025, 0.975])
             row = {
                 "ranking": literature.rankings[index],
@@ -235,9 +238,10 @@ def failure(name: str, model: Any) -> str:
         return (
             f"The approximate fit of {name} failed its check: {problems}. Do not rely on its probabilities."
         )
-    advice = "Raise --max-sweeps" if diagnostics["method"] == "sweep" else "Raise --draws"
+    capped = any("max_sweeps" in problem for problem in diagnostics["problems"])
+    advice = "Raise --max-sweeps" if capped else "Raise --draws"
     return (
-        f"{name} did not converge within the cap of {diagnostics['sweeps']:,} steps a chain: {problems}. "
+        f"{name} did not converge within {'the cap of ' * capped}{diagnostics['sweeps']:,} steps a chain: {problems}. "
         f"Its gene probabilities are unreliable. {advice} to run longer."
     )
 
@@ -254,12 +258,11 @@ def _convergence(model: Any) -> list[str]:
     if not diagnostics["converged"]:
         return ["Convergence was not judged." if diagnostics["converged"] is None else "No; see the warning."]
     table, (chains, draws) = pd.DataFrame(diagnostics["variables"]), model.posterior_.log_likelihood.shape
-    error = diagnostics.get("p_active_error")
+    error = vars(model).get("screening_", diagnostics).get("p_active_error")  # of the gene table's fit
     return [
         "Yes.",
         f"{chains} chains of {draws:,} draws agree: the largest R-hat is {table.loc['r_hat'].max():.3f} and "
-        "the "
-        f"smallest effective sample size is {table.loc['ess_bulk'].min():,.0f}.",
+        f"the smallest effective sample size is {table.loc['ess_bulk'].min():,.0f}.",
         *(
             []
             if error is None

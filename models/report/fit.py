@@ -17,6 +17,10 @@ from models.report.performance import performance, with_interval
 from models.report.roc import plot_roc
 from models.report.roles import MODEL, PLAIN
 
+PLOTS = (
+    *("samples", "roc", "calibration", "panel-curve", "forest", "literature", "trust", "trace"),
+    *("prior-predictive", "posterior-predictive"),
+)
 _LISTED_GENES = 25
 _SEARCHABLE_GENES = 30_000
 _GENE_COLUMNS = {

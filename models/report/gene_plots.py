@@ -99,7 +99,7 @@ def plot_trust(model: Any) -> Figure:
     for panel, trust in zip(axes.flat, trusts, strict=True):
         mean, sd, units = trust["prior_mean"], trust["prior_sd"], np.linspace(-3.5, 3.5, 100)
         panel.hist(
-            model.stacked(trust["variable"]),
+            model.trust_draws_[trust["variable"]],
             30,
             density=True,
             histtype="stepfilled",

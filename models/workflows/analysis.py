@@ -147,7 +147,8 @@ def analyse(
     data = data if isinstance(data, Dataset) else read_dataset(data)
     if bayesian:
         positive = estimator.positive if positive is None else positive
-        covariates, threshold = covariates or estimator.covariates, threshold or estimator.threshold
+        covariates = covariates or estimator.covariates
+        threshold = estimator.threshold if threshold is None else threshold
         if estimator.order is not None and data.y is not None and positive is None and data.y.nunique() == 2:
             classes = sorted(data.y.unique())
             positive = classes[model_order(classes, None, estimator.order)[1][1]]

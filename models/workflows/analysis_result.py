@@ -137,7 +137,8 @@ class Analysis:
         """PSIS-LOO from ArviZ, where it applies: the log loss, and how many samples it fails on."""
         from models.report.checks import leave_one_out
 
-        return None if self.model is None else leave_one_out(self.model)
+        # Leaving out one sample would leave its copy, or the same patient's other samples, in.
+        return leave_one_out(self.model) if self.model is not None and self.study.units.is_unique else None
 
     @cached_property
     def answers(self) -> dict[str, list[str]]:
@@ -216,11 +217,10 @@ class Analysis:
         figures : bool
             Also write every plot as a vector PDF in ``figures/``.
         """
-        from models.report.fit import available_plots, render_report, save_vector
+        from models.report.fit import PLOTS, available_plots, render_report, save_vector
 
         folder = Path(folder)
-        if self.model is None:
-            refuse_to_orphan(folder)
+        check_folder(folder, bayesian=self.model is not None)
         with staged(folder) as scratch:
             plots = {
                 name: draw()
@@ -244,8 +244,10 @@ class Analysis:
                 from models.bayes.equation import equation_table
 
                 write_table(equation_table(self.model), scratch / "equation.csv")
-        if not isinstance(self.model, LinearClassifier):
-            (folder / "equation.csv").unlink(missing_ok=True)  # it was the replaced model's
+        # These would describe the model that was replaced.
+        stale = [f"figures/{name}.pdf" for name in PLOTS if not (figures and name in plots)]
+        for name in stale + ["equation.csv"] * (not isinstance(self.model, LinearClassifier)):
+            (folder / name).unlink(missing_ok=True)
 
     def __repr__(self) -> str:
         lines = [f"WARNING: {warning}" for warning in self.warnings]
@@ -259,7 +261,10 @@ class Analysis:
         return render("answers.html", warnings=self.warnings, answers=self.answers)
 
 
-def refuse_to_orphan(folder: Path) -> None:
-    """A baseline writes no model, so its report would sit beside another model's files."""
-    if (folder / "model.nc").exists():
+def check_folder(folder: Path, *, bayesian: bool) -> None:
+    """Refuse a folder in which results would destroy a user's file, or sit beside another model's."""
+    genes = folder / "genes.csv"
+    if genes.exists() and b",p_active," not in genes.read_bytes()[:1000]:
+        raise InputError(f"{folder} has a genes.csv that no fit wrote; choose another folder, to keep it")
+    if not bayesian and (folder / "model.nc").exists():
         raise InputError(f"{folder} holds a Bayesian model's results; choose another folder for a baseline")

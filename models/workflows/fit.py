@@ -16,10 +16,9 @@ def run(
     with staged(folder):  # claims the folder, and refuses an unwritable one, before any sampling
         from models.bayes.registry import MODELS
         from models.workflows.analysis import analyse
-        from models.workflows.analysis_result import refuse_to_orphan
+        from models.workflows.analysis_result import check_folder
 
-        if options["model"] not in MODELS:
-            refuse_to_orphan(folder)
+        check_folder(folder, bayesian=options["model"] in MODELS)
         analysis = analyse(data, say=lambda line: print(line, flush=True), **options)
         analysis.write(folder, **writing)
     print(f"\n{analysis}\n\nReport: {folder / 'report.html'}")

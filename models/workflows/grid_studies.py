@@ -16,6 +16,7 @@ from models.errors import InputError, check_choice, examples
 from models.evaluation.significance import permuted_rows
 from models.evaluation.splits import Split, make_holdouts, make_splits, make_transfer, related_units
 from models.workflows.grid_sources import STUDY_COLUMN, pool
+from models.workflows.study import positive_class
 
 _MOST_LEVELS = 6
 _ATTEMPTS = 50
@@ -182,7 +183,7 @@ def _studies(
         raise InputError(f"some samples of {data.name} have no label")
     y = pd.Series(data.y).astype(str)
     classes = sorted(y.unique())
-    usual = classes[-1] if len(classes) == 2 else None
+    usual = positive_class(classes, None, None)
     positive = next((name for name in (positive, data.positive) if name in classes), usual)
     refuse_label_copy(data.X, y)
     data = replace(data, notes=(*data.notes, *confounded_columns(data.samples, y)))
@@ -193,7 +194,8 @@ def _studies(
     matrix = Matrix.of(data.X)
     patient = patient_column(data.samples, y)
     for name, protocol in protocols.items():
-        if patient and not (protocol.groups or protocol.folds):
+        # Different studies number their patients independently.
+        if patient and not protocol.groups and protocol.folds != STUDY_COLUMN:
             protocol = replace(protocol, groups=patient)
         units = related_units(y, data.column(protocol.groups) if protocol.groups else None, duplicates)
         try:

@@ -33,7 +33,7 @@ class Study:
     warnings: list[str]
 
 
-def _positive_class(classes: list[str], asked: object, usual: str | None) -> str | None:
+def positive_class(classes: list[str], asked: object, usual: str | None) -> str | None:
     if len(classes) != 2:
         if asked is not None:
             raise InputError(f"a positive class applies to two classes, but there are {len(classes)}")
@@ -100,7 +100,7 @@ def prepare(
         raise InputError(f"no gene of {data.name} varies between the samples")
     refuse_label_copy(data.X, y)
     notes = list(data.notes)
-    if cv and not (groups or folds) and (groups := patient_column(data.samples, y)):
+    if not groups and (groups := patient_column(data.samples, y)):
         notes.append(f"Samples that share a value of {groups!r} stay in one fold, as with --groups.")
     X, covariates = _with_covariates(data, y, covariates)
     notes += [
@@ -126,7 +126,7 @@ def prepare(
         X,
         y,
         covariates,
-        _positive_class(classes, positive, data.positive),
+        positive_class(classes, positive, data.positive),
         splits,
         _protocol(splits, folds, groups) if splits else "no cross-validation",
         pd.Series(related_units(y, grouping, duplicates), index=y.index),

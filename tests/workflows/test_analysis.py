@@ -179,3 +179,18 @@ def test_ordered_classes_keep_their_order_in_the_report(tmp_path):
     models.analyse(data, "sbgg", order=order, cv=2).write(tmp_path)
     page = (tmp_path / "report.html").read_text()
     assert sorted(order, key=lambda name: page.index(f"called {name}")) == order
+
+
+def test_patients_never_meet_their_own_samples_under_given_folds_or_loo():
+    data = study(patient=np.arange(60) // 3, batch=np.repeat(["x", "y", "z"], 20))
+    analysis = models.analyse(data, folds="batch")
+    patients = data.samples["patient"].to_numpy()
+    assert all(set(patients[each.train]).isdisjoint(patients[each.test]) for each in analysis.study.splits)
+    assert analysis.loo is None
+
+
+def test_samples_numbered_in_another_order_are_refused():
+    data = study()
+    X, y = data.X.reset_index(drop=True), data.y.reset_index(drop=True)
+    with pytest.raises(models.InputError, match="different orders"):
+        models.SBGG().fit(X, y[::-1])

@@ -22,9 +22,7 @@ def made(n=40, genes=60, signal=2.0, seed=0, name="made"):
     y = pd.Series(np.where(np.arange(n) % 2, "ill", "well"), index)
     X = pd.DataFrame(random.normal(size=(n, genes)), index, [f"g{k}" for k in range(genes)])
     X.iloc[1::2, :5] += signal
-    samples = pd.DataFrame({"patient": np.arange(n) // 2, "site": np.arange(n) // (n // 2)}, index).astype(
-        str
-    )
+    samples = pd.DataFrame({"family": np.arange(n) // 2, "site": np.arange(n) // (n // 2)}, index).astype(str)
     return Dataset(X, y, samples, pd.DataFrame(index=X.columns), name)
 
 
@@ -101,9 +99,9 @@ def test_tuning_finds_that_few_genes_carry_the_signal():
 def test_groups_and_copies_never_straddle_a_split():
     data = made()
     data.X.iloc[10] = data.X.iloc[0]
-    result = compare_models(data, "knn", groups="patient", cv=5, repeats=2, **QUIET)
+    result = compare_models(data, "knn", groups="family", cv=5, repeats=2, **QUIET)
     rows = of(result.predictions, "knn")
-    family = data.samples["patient"].replace("5", "0")[rows["sample"]].to_numpy()
+    family = data.samples["family"].replace("5", "0")[rows["sample"]].to_numpy()
     assert rows.groupby(["repeat", family])["fold"].nunique().max() == 1
     assert "s0 = s10" in " ".join(result.datasets["notes"][0])
 

@@ -126,7 +126,7 @@ def _accept_scales(target: Target, state: State, rng: Generator, log_ratio: floa
 
 @compiled
 def hold_active(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
-    """A random walk that holds active genes at their values and inactive ones at their quantiles.
+    """A random walk during which an active gene stays put, and an inactive one keeps its quantile.
 
     Given every coefficient the hyperparameters could hardly move. In these coordinates an inactive
     gene contributes only its probability of being inactive.

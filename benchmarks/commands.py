@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from functools import partial
 from pathlib import Path
@@ -31,19 +30,18 @@ def simulated(n_samples: int, n_genes: int) -> tuple[pd.DataFrame, pd.Series]:
     return frame, pd.Series(labels, frame.index, name="label")
 
 
+# A child's peak memory starts from its parent's, so a small process starts each command and reports it.
+_LAUNCHER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
 def command(label: str, arguments: list[str], folder: str, **environment: str) -> None:
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *arguments],
-        cwd=folder,
-        env=os.environ | environment,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    outcome = "failed" if status else "not converged" if "did not converge" in output else ""
-    row(label, time.perf_counter() - start, usage.ru_maxrss / 1024, outcome)
+    launch = [sys.executable, "-c", _LAUNCHER, sys.executable, *arguments]
+    run = partial(subprocess.check_output, launch, cwd=folder, env=os.environ | environment, text=True)
+    output, seconds = timed(run)
+    row(label, seconds, int(output.split()[-1]) / 1024, "not converged" * ("did not converge" in output))
 
 
 def commands(folder: str) -> None:

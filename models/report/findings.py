@@ -239,9 +239,10 @@ def failure(name: str, model: Any) -> str:
             f"The approximate fit of {name} failed its check: {problems}. Do not rely on its probabilities."
         )
     capped = any("max_sweeps" in problem for problem in diagnostics["problems"])
+    limit = f"{'the cap of ' * capped}{diagnostics['sweeps']:,}"
     advice = "Raise --max-sweeps" if capped else "Raise --draws"
     return (
-        f"{name} did not converge within {'the cap of ' * capped}{diagnostics['sweeps']:,} steps a chain: {problems}. "
+        f"{name} did not converge within {limit} steps a chain: {problems}. "
         f"Its gene probabilities are unreliable. {advice} to run longer."
     )
 

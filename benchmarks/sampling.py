@@ -30,16 +30,23 @@ from benchmarks.common import (
 from models.bayes.registry import make_model
 from models.features.preprocess import Preprocessor
 from models.features.selection import make_selector
+from models.inference.density import Density
 from models.inference.diagnostics import diagnose
 from models.inference.gradient import non_centred
 
 ENOUGH, KEPT = 100, 2000
+# The lymphomas have no real order; any order times the ordered response.
+RESPONSES = {
+    "binary": ("golub", None),
+    "softmax": ("alizadeh", None),
+    "ordered": ("alizadeh", ["DLBCL", "FL", "CLL"]),
+}
 # A sampler takes a number of steps and a time limit; it gives draws (chain, draw, ...) and seconds.
 type Sampler = Callable[[int, float], tuple[np.ndarray, float]]
 
 
 def nuts(fit: Any) -> Sampler:
-    compiled = nutpie.compile_pymc_model(non_centred(fit.model_), var_names=["beta"])
+    compiled = Density.of(non_centred(fit.model_), ["beta"]).compiled
 
     def run(steps: int, limit: float) -> tuple[np.ndarray, float]:
         options = {"chains": CORES, "cores": CORES, "seed": 1, "progress_bar": False, "save_warmup": False}
@@ -124,7 +131,7 @@ def prepared(data: models.Dataset, n_genes: int | None) -> pd.DataFrame:
 
 def main() -> None:
     parser = studies_parser(__doc__)
-    parser.add_argument("parts", nargs="*", default=["500", "all", "rosenwald", "horseshoe", "models"])
+    parser.add_argument("parts", nargs="*", default=["500", "all", "rosenwald", "horseshoe", *RESPONSES])
     parser.add_argument("--limit", type=float, default=300, help="seconds for one run of a peer")
     arguments = parser.parse_args()
     golub, rosenwald = models.load_dataset("golub"), study("rosenwald2002", arguments.studies)
@@ -152,25 +159,11 @@ def main() -> None:
             arguments.limit,
             2,
         )
-    if "models" in arguments.parts:
-        lymphoma = models.load_dataset("alizadeh")
-        # The lymphomas have no real order; any order times the ordered response.
-        responses = {
-            "two classes": (golub, None),
-            "softmax": (lymphoma, None),
-            "ordered": (lymphoma, ["DLBCL", "FL", "CLL"]),
-        }
-        for response, (data, order) in responses.items():
-            for name in ("sbgg", "blr", "blr-laplace", "horseshoe"):
-                compare(
-                    f"{name}, {response}, {data.name}",
-                    make_model(name, order=order),
-                    data.X,
-                    data.y,
-                    [nuts],
-                    arguments.limit,
-                    1,
-                )
+    for response, (source, order) in RESPONSES.items():
+        data = models.load_dataset(source)
+        for name in ("sbgg", "blr", "blr-laplace", "horseshoe") if response in arguments.parts else ():
+            model = make_model(name, order=order)
+            compare(f"{name}, {response}, {source}", model, data.X, data.y, [nuts], arguments.limit, 1)
 
 
 if __name__ == "__main__":

@@ -41,9 +41,13 @@ def choose(values: Floats) -> tuple[str, str]:
 
 
 def noise_level(values: Floats) -> float:
-    """What is added before the log, so that noise near zero is not magnified: the lower quartile."""
+    """What is added before the log, so that noise near zero is not magnified: the lower quartile.
+
+    Values at a floor mean "not detected", as zeros and negative values do, and are left out with them.
+    """
     some = _some_values(values)
-    return float(np.quantile(some[some > 0], 0.25)) if np.any(some > 0) else 1.0
+    detected = some[some > max(some.min(initial=np.inf), 0)]
+    return float(np.quantile(detected, 0.25)) if len(detected) else 1.0
 
 
 def log(values: Floats, offset: float) -> Floats:

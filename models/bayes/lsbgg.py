@@ -4,7 +4,7 @@ y ~ Bernoulli(sigmoid(intercept + X beta + spread * components @ background))
 beta_j ~ GDP(shape, scale_j), cut off at |beta_j| = slab
 scale_j = total * softmax(trust * z + variance_trust * v)_j
 log total ~ Normal(0.5, 1), trust ~ Normal(0.5, 1), variance_trust ~ Normal(0.5, 0.5)
-background_k ~ Normal(0, 1), log spread ~ Normal(1, 0.5)
+background_k ~ Normal(0, 1), log spread ~ Normal(1, 0.75)
 
 z and v are the normal scores of a gene's rank in the literature and by variance.
 """
@@ -26,7 +26,7 @@ from models.inference.regression import Normal, Ranking, Regression, Shrinkage
 if TYPE_CHECKING:
     from models.literature import GenePrior
 
-LOG_TOTAL, VARIANCE_TRUST, LOG_SPREAD = Normal(0.5, 1.0), Normal(0.5, 0.5), Normal(1.0, 0.5)
+LOG_TOTAL, VARIANCE_TRUST, LOG_SPREAD = Normal(0.5, 1.0), Normal(0.5, 0.5), Normal(1.0, 0.75)
 SHAPE, SLAB, COMPONENTS = 1.0, 5.0, 50
 DEFAULT_PRIOR = "cancer"
 _PROFILE_GENES = 100  # fewer columns need not be measurements of one kind
@@ -103,13 +103,11 @@ class LSBGG(LinearClassifier):
         # Halfway between standardised genes, which magnify noise, and raw ones, which a few would rule.
         weight = np.sqrt(self._gene_sd() / self._gene_sd().sum())
         scores, loadings = principal_components(regression.X * weight.astype(np.float32), COMPONENTS)
-        self.arrays_["loadings"] = (loadings * weight[:, None]).astype(np.float32)
-        prior = regression.prior
-        if prior.log_total == LOG_TOTAL:
-            # Classes share one total, which gets the sd of an average of one for each. Any wider, and a
-            # large total imitates the background, along a ridge that takes minutes to explore.
-            prior = replace(prior, log_total=Normal(LOG_TOTAL.mean, LOG_TOTAL.sd / regression.n_rows**0.5))
-        return replace(regression, prior=prior, components=scores, log_spread=LOG_SPREAD)
+        # The later components are mostly noise, so the leading ones get more of the same total variance.
+        variance = scores.var(axis=0)
+        emphasis = variance**0.25 * np.sqrt(variance.sum() / np.sum(variance**1.5))
+        self.arrays_["loadings"] = (loadings * weight[:, None] * emphasis).astype(np.float32)
+        return replace(regression, components=scores * emphasis, log_spread=LOG_SPREAD)
 
     def _gene_sd(self) -> Any:
         return self.inputs_.preprocessor.kept("sd")[self.inputs_.chosen]

@@ -6,7 +6,7 @@ A new family is a code in ``FAMILIES`` and a branch in each of the three functio
 import math
 
 from models.arrays import Floats
-from models.distributions.compiled import compiled, exp, inlined, log
+from models.distributions.compiled import atan, elementwise, exp, exposed, inlined, log, scaled_erfc, sin
 
 # UNIT_GDP is the GDP of shape 1, which needs no powers.
 UNIT_GDP, GDP, LAPLACE, NORMAL, HORSESHOE = range(5)
@@ -16,7 +16,7 @@ _HALF_NORMAL_PEAK = math.sqrt(2 / math.pi)
 _ALMOST_ONE = 1 - 2.0**-53
 
 
-@inlined
+@elementwise
 def log_density(family: int, x: float, shape: float) -> float:
     if family <= GDP:
         return log(shape) - (shape + 1) * log(1 + x)
@@ -27,7 +27,7 @@ def log_density(family: int, x: float, shape: float) -> float:
     return math.log(2 / math.pi) - log(1 + x * x)
 
 
-@inlined
+@elementwise
 def cdf(family: int, x: float, shape: float) -> float:
     """``P(magnitude < x)`` for a finite ``x``."""
     if family == UNIT_GDP:
@@ -37,11 +37,11 @@ def cdf(family: int, x: float, shape: float) -> float:
     if family == LAPLACE:
         return 1 - exp(-x)
     if family == NORMAL:
-        return math.erf(x / math.sqrt(2))
-    return math.atan(x) * (2 / math.pi)
+        return 1 - scaled_erfc(x / math.sqrt(2)) * exp(-x * x / 2)
+    return atan(x) * (2 / math.pi)
 
 
-@inlined
+@elementwise
 def quantile(family: int, probability: float, shape: float) -> float:
     probability = min(probability, _ALMOST_ONE)
     if family == UNIT_GDP:
@@ -52,19 +52,19 @@ def quantile(family: int, probability: float, shape: float) -> float:
         return -log(1 - probability)
     if family == NORMAL:
         return _half_normal_quantile(probability)
-    return math.tan(probability * (math.pi / 2))
+    return sin(probability * (math.pi / 2)) / sin((1 - probability) * (math.pi / 2))
 
 
-@compiled
+@elementwise
 def _half_normal_quantile(probability: float) -> float:
     """Winitzki's approximate inverse of erf, made exact by two of Halley's steps."""
     logarithm = log((1 - probability) * (1 + probability))
     middle = 2 / (math.pi * 0.147) + logarithm / 2
     x = math.sqrt(2 * max(math.sqrt(middle * middle - logarithm / 0.147) - middle, 0.0))
     for _ in range(2):
-        newton = (math.erfc(x / math.sqrt(2)) - (1 - probability)) / (_HALF_NORMAL_PEAK * exp(-x * x / 2))
+        newton = (scaled_erfc(x / math.sqrt(2)) - (1 - probability) * exp(x * x / 2)) / _HALF_NORMAL_PEAK
         x += newton / (1 - newton * x / 2)
-    return x
+    return max(x, 0.0)
 
 
 @inlined
@@ -82,23 +82,25 @@ def _convert(family: int, values: Floats, shape: Floats, inverse: bool) -> None:
         _convert_each(GDP, values, shape, inverse)
     elif family == LAPLACE:
         _convert_each(LAPLACE, values, shape, inverse)
+    elif family == NORMAL:
+        _convert_each(NORMAL, values, shape, inverse)
     else:
-        _convert_each(max(family, NORMAL), values, shape, inverse)
+        _convert_each(HORSESHOE, values, shape, inverse)
 
 
-@compiled
+@exposed
 def to_probabilities(family: int, values: Floats, shape: Floats) -> None:
     """``cdf`` of each value, in place."""
     _convert(family, values, shape, False)
 
 
-@compiled
+@exposed
 def to_quantiles(family: int, values: Floats, shape: Floats) -> None:
     """``quantile`` of each value, in place."""
     _convert(family, values, shape, True)
 
 
-@inlined
+@elementwise
 def effect(family: int, raw: float, multiplier: float, slab: float) -> float:
     """The coefficient that a draw from the family stands for.
 

@@ -46,7 +46,7 @@ def noise_level(values: Floats) -> float:
     Values at a floor mean "not detected", as zeros and negative values do, and are left out with them.
     """
     some = _some_values(values)
-    detected = some[some > max(some.min(initial=np.inf), 0)]
+    detected = some[(some > 0) & (some > some.min(initial=np.inf))]
     return float(np.quantile(detected, 0.25)) if len(detected) else 1.0
 
 

@@ -23,7 +23,8 @@ from models.inference.sweep.state import (
 )
 from models.inference.sweep.target import association
 
-_FLIPS, _SWAPS, _HYPER_STEPS = 6, 14, 1
+_FLIPS, _SWAPS = 6, 14
+_RAREST_HYPER_MOVE = 0.1
 _SPARE_TICKETS = 5  # per gene; each gene also has one ticket of its own, so that none is ever ruled out
 _CALL_SIZE = 3e8  # matrix cells per compiled call: a fraction of a second, so that Ctrl-C is answered
 
@@ -47,6 +48,12 @@ def _urn(shares: Floats) -> dict[str, Any]:
     tickets = 1 + np.diff(np.rint(np.cumsum(_shares(shares), axis=1) * spare).astype(int), axis=1, prepend=0)
     urn = np.repeat(np.tile(np.arange(n_genes, dtype=np.int32), n_rows), tickets.ravel())
     return {"urn": urn.reshape(n_rows, spare + n_genes), "log_chance": np.log(tickets / (spare + n_genes))}
+
+
+def _hyper_chance(step: Floats) -> Floats:
+    """Both moves pass over the genes and are accepted as often, so the one that goes further leads."""
+    reach = np.sum(step**2, axis=1)
+    return np.asarray(np.maximum(reach / reach.max(), _RAREST_HYPER_MOVE))
 
 
 def new_trace(target: Target, n_cuts: int, *leading: int) -> Trace:
@@ -108,7 +115,7 @@ class Chain:
             block=int(np.clip(n_genes // 16, 1, LARGEST_BLOCK)),
             flips=_FLIPS if n_genes else 0,
             swaps=min(n_genes, _SWAPS + n_genes // 300),
-            hyper_steps=_HYPER_STEPS if n_genes and hyper_sd.any() else 0,
+            hyper_chance=np.full(2, float(n_genes > 0 and hyper_sd.any())),
             hyper_step=np.array([hyper_sd, hyper_sd]) / 2,
             width=6.0,
             **_urn(shares),
@@ -137,10 +144,14 @@ class Chain:
         shares += self._unexplained(trace)
         # The logistic's curvature at a sample is roughly 0.4 times the sample's log loss.
         curvature = np.clip(-0.4 * np.median(trace.log_likelihood) / max(len(target.y), 1), 0.01, 0.25)
+        # Births and deaths get a steady share of the time, and cost less beside a pass as samples grow.
+        flips = _FLIPS + n_genes * len(target.y) / (len(target.y) + 400) / 130 + visits.sum(axis=1).max() / 3
+        hyper_step = self._hyper_step(trace.hyper, rate[:REFRESH, None])
         self.tuning = tuning._replace(
             block=int(np.clip(block, 1, max(1, min(16 * LARGEST_BLOCK, n_genes)))),
-            flips=_FLIPS + n_genes // 1000 + int(visits.sum(axis=1).max() / 3) if n_genes else 0,
-            hyper_step=self._hyper_step(trace.hyper, rate[:REFRESH, None]),
+            flips=int(flips) if n_genes else 0,
+            hyper_chance=_hyper_chance(hyper_step) if tuning.hyper_chance.any() else tuning.hyper_chance,
+            hyper_step=hyper_step,
             width=float(2.4 / np.sqrt(curvature * (2.5 if target.probit else 1))),
             **_urn(shares),
         )

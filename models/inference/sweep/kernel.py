@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from models.distributions import compiled as compiler
 from models.distributions import families
-from models.distributions.compiled import compiled
+from models.distributions.compiled import compiled, spliced
 from models.distributions.families import effect
 from models.inference.sweep import gene_moves, hyper_moves, likelihood, normal_moves
 from models.inference.sweep import state as records
@@ -31,7 +31,17 @@ from models.inference.sweep.normal_moves import (
     rescale_background,
     stretch_background,
 )
-from models.inference.sweep.state import LARGEST_BLOCK, ORDERED, SOFTMAX, State, Target, Trace, Tuning
+from models.inference.sweep.state import (
+    HOLD,
+    LARGEST_BLOCK,
+    ORDERED,
+    SOFTMAX,
+    STRETCH,
+    State,
+    Target,
+    Trace,
+    Tuning,
+)
 
 # The cheap moves take turns this many times for each pass over all the genes.
 _PARTS = 8
@@ -65,8 +75,8 @@ def _has_huge_gene(target: Target, state: State) -> bool:
     return False
 
 
-@compiled
-def sweep(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
+@spliced
+def _move_rows(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
     # Effort follows the number of active genes that the prior expects. That depends on the
     # hyperparameters alone, which the moves that it governs leave as they are.
     expected = min(-log_all_inactive(state.scales), len(target.genes))
@@ -90,8 +100,13 @@ def sweep(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
                 polish(target, state, rng, row)
             n_columns = len(target.columns) if part % 4 == 0 else target.first_background
             move_columns(target, state, tuning, rng, row, n_columns)
-    for _ in range(tuning.hyper_steps):
+
+
+@spliced
+def _move_shared(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
+    if rng.random() < tuning.hyper_chance[HOLD]:
         hold_active(target, state, tuning, rng)
+    if rng.random() < tuning.hyper_chance[STRETCH]:
         stretch_genes(target, state, tuning, rng)
     if target.log_spread_prior[1] > 0:
         for _ in range(3):
@@ -101,8 +116,8 @@ def sweep(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
         recentre(target, state, rng)
     if target.response == ORDERED:
         for cut in range(len(state.cutpoints)):
-            move_cutpoints(target, state, rng, cut, cut + 1)
-            move_cutpoints(target, state, rng, 0, len(state.cutpoints))
+            for first, stop in ((cut, cut + 1), (0, len(state.cutpoints))):
+                move_cutpoints(target, state, rng, first, stop)
 
 
 @compiled
@@ -150,7 +165,8 @@ def _entry_points() -> tuple[Callable[..., str], Callable[..., tuple[float, str]
         for draw in range(len(trace.beta)):
             for _ in range(thin):
                 drifts = _has_huge_gene(target, state)
-                sweep(target, state, tuning, rng)
+                _move_rows(target, state, tuning, rng)
+                _move_shared(target, state, tuning, rng)
                 if drifts:
                     rebuild_caches(target, state)
             record(target, state, trace, draw)
@@ -159,7 +175,8 @@ def _entry_points() -> tuple[Callable[..., str], Callable[..., tuple[float, str]
     def log_density(target: Target, state: State) -> tuple[float, str]:
         return target_density(target, state), digest
 
-    return njit(cache=True, nogil=True)(advance), njit(cache=True)(log_density)
+    compile_entry = njit(cache=True, nogil=True, error_model="numpy")
+    return compile_entry(advance), compile_entry(log_density)
 
 
 advance, log_density = _entry_points()

@@ -85,7 +85,7 @@ class Tuning(NamedTuple):
     block: int  # genes refreshed together, when the prior expects none to be active
     flips: int  # births and deaths, and below swaps, in each part of a sweep
     swaps: int
-    hyper_steps: int
+    hyper_chance: Floats  # of trying HOLD, and of trying STRETCH, in a sweep
     hyper_step: Floats  # (HOLD or STRETCH, hyperparameter): the sd of a random walk
     width: float  # of a proposed change in eta, as a Euclidean length
     urn: Integers  # (row, ticket): genes to propose, each as often as it has tickets

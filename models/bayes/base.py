@@ -109,7 +109,7 @@ class BayesianClassifier(Predictor):
             return None
         from models.literature import load_prior
 
-        return load_prior(self.prior).for_genes(expression.columns.tolist(), **self._naming(expression))
+        return load_prior(self.prior).for_genes(expression.columns, **self._naming(expression))
 
     def _naming(self, expression: pd.DataFrame) -> dict[str, Any]:
         return {"symbols": carried_symbols(expression), "gene_map": self.gene_map, "id_type": self.id_type}
@@ -240,7 +240,7 @@ class BayesianClassifier(Predictor):
         from models.literature import gene_symbols
 
         table, empty = self._gene_table(self.training_), self._training_genes_
-        symbols = np.array(gene_symbols(empty.columns.tolist(), **self._naming(empty)), dtype=object)
+        symbols = np.array(gene_symbols(empty.columns, **self._naming(empty)), dtype=object)
         table.insert(0, "gene", self.inputs_.genes[table.index])
         table.insert(1, "symbol", symbols[self.inputs_.positions[table.index]].astype(str))
         if (literature := self.training_.literature) is not None:

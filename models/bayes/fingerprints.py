@@ -1,5 +1,7 @@
 """Recognise a training sample by its values, without storing them."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -25,8 +27,13 @@ def fingerprints(standardised: Floats) -> Integers:
 
 def sketches(genes: Floats) -> Floats:
     """(sample, 4): fixed weighted sums of the model's genes, where a fingerprint has too few."""
-    weights = np.cos(np.outer(np.arange(1.0, genes.shape[1] + 1) ** 2, np.arange(1, _SKETCH_SIZE + 1)))
-    return np.asarray(genes @ (weights * np.sqrt(2 / max(genes.shape[1], 1))).astype(np.float32))
+    return np.asarray(genes @ _sketch_weights(genes.shape[1]))
+
+
+@lru_cache(maxsize=4)
+def _sketch_weights(n_genes: int) -> Floats:
+    weights = np.cos(np.outer(np.arange(1.0, n_genes + 1) ** 2, np.arange(1, _SKETCH_SIZE + 1)))
+    return np.asarray(weights * np.sqrt(2 / max(n_genes, 1)), dtype=np.float32)
 
 
 def by_fingerprint(standardised: Floats, known: Integers) -> Integers:

@@ -1,6 +1,8 @@
 """Python's containers as one samples x genes DataFrame."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,20 @@ from models.errors import InputError, examples
 
 _GENE_DIMENSIONS = {"gene", "genes", "feature", "features", "probe", "probes", "var"}
 _SAMPLE_DIMENSIONS = {"sample", "samples", "patient", "patients", "obs"}
+
+
+@dataclass(frozen=True)
+class GeneKey:
+    """A table's genes as a cache key. Every fold has the same, and pandas compares them without a loop."""
+
+    genes: pd.Index
+    symbols: dict[str, str] = field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return len(self.genes)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GeneKey) and self.genes.equals(other.genes) and self.symbols == other.symbols
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -26,7 +42,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     kinds = set(frame.dtypes.unique())
     if kinds not in ({np.dtype("float64")}, {np.dtype("float32")}):
         frame = _as_floats(frame)
-    if frame.columns.dtype == "str" and frame.columns.is_unique and not frame.columns.hasnans:
+    if frame.columns.dtype == "str" and _are_distinct(GeneKey(frame.columns)):
         return frame
     names = list(map(str, frame.columns.tolist()))
     unique = unique_names(names)
@@ -34,6 +50,11 @@ def as_frame(X: Any) -> pd.DataFrame:
         frame = frame.set_axis(unique, axis="columns")
         carry_symbols(frame, {new: old for new, old in zip(unique, names, strict=True) if new != old})
     return frame
+
+
+@lru_cache(maxsize=4)
+def _are_distinct(key: GeneKey) -> bool:
+    return key.genes.is_unique and not key.genes.hasnans
 
 
 def _labelled(X: Any) -> pd.DataFrame:

@@ -13,8 +13,14 @@ from models.features import scale, transforms
 
 # A new value counts as no more extreme than this many sds, or than the most extreme training value.
 CLIP = 4.0
+_CELLS_AT_ONCE = 2**17  # few enough to stay in the processor's cache in double precision
 _SCALE_GENES = 1000  # enough to read the training samples' level and spread from
 
+_REFERENCES = {
+    "counts": transforms.reference_profile,
+    "rank": transforms.rank_reference,
+    "dettling": transforms.dettling_reference,
+}
 _FORMULAS = {
     "none": "no transform",
     "log": "log2(max(x, 0) + {offset:.4g})",
@@ -25,11 +31,30 @@ _FORMULAS = {
 
 
 def _finite_values(X: pd.DataFrame) -> Floats:
-    values: Floats = X.to_numpy(dtype=float)
+    """In the table's own precision, without a copy."""
+    values: Floats = X.to_numpy()
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(f"gene {X.columns[column]} of sample {X.index[row]} is infinite")
     return values
+
+
+def _standardise(values: Floats) -> dict[str, Any]:
+    """Turn transformed values into z-scores in place, with 0 for a gap; return each gene's figures."""
+    missing = np.isnan(values)
+    gaps = missing.any()
+    observed = len(values) - (missing.sum(axis=0) if gaps else np.zeros(values.shape[1], int))
+    if gaps:
+        values[missing] = 0
+    mean = values.sum(axis=0) / np.maximum(observed, 1)
+    values -= mean
+    if gaps:
+        values[missing] = 0
+    sd = np.sqrt(np.einsum("ij,ij->j", values, values) / np.maximum(observed, 1))
+    kept = (observed >= len(values) / 2) & (sd > 1e-12 * np.abs(mean))
+    values /= np.where(kept, sd, np.inf)
+    limit = np.abs(values).max(axis=0, initial=CLIP)
+    return {"observed": observed, "kept": kept, "mean": mean, "sd": sd, "limit": limit}
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -78,38 +103,34 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             transforms.choose(values) if self._transform == "auto" else (self._transform, "as asked")
         )
         reference = np.full(values.shape[1], np.nan)
-        if self.transform_ == "counts":
-            reference = transforms.reference_profile(values)
-        elif self.transform_ == "rank":
-            reference = transforms.rank_reference(values)
-        elif self.transform_ == "dettling":
-            reference = transforms.dettling_reference(values)
+        if self.transform_ in _REFERENCES:
+            reference = _REFERENCES[self.transform_](values.astype(float, copy=False))
         self.offset_ = transforms.noise_level(values) if self.transform_ in ("log", "counts") else 0.0
-        centred = self._transformed(values, reference)
+        whole = self._transformed(values, reference) if self.transform_ in transforms.WHOLE_SAMPLE else None
 
-        missing = np.isnan(centred)
-        observed = len(X) - missing.sum(axis=0)
-        centred[missing] = 0
-        mean = centred.sum(axis=0) / np.maximum(observed, 1)
-        centred -= mean
-        centred[missing] = 0
-        sd = np.sqrt(np.einsum("ij,ij->j", centred, centred) / np.maximum(observed, 1))
-        empty = observed < len(X) / 2
-        kept = ~empty & (sd > 1e-12 * np.abs(mean))
-        limit = np.maximum(
-            CLIP, np.maximum(centred.max(axis=0), -centred.min(axis=0)) / np.where(kept, sd, np.inf)
-        )
+        def transformed(genes: Any) -> Floats:
+            return (
+                self._transformed(values[:, genes], reference) if whole is None else whole[:, genes].copy("K")
+            )
 
-        columns = {"kept": kept, "mean": mean, "sd": sd, "limit": limit, "reference": reference}
-        self.table_ = pd.DataFrame(columns, index=X.columns)
+        z, parts = np.empty(values.shape, np.float32, order="F"), []
+        width = max(1, _CELLS_AT_ONCE // max(len(X), 1))
+        for start in range(0, max(values.shape[1], 1), width):
+            block = transformed(slice(start, start + width))
+            parts.append(_standardise(block))
+            z[:, start : start + width] = block
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        observed, kept, mean, sd = columns.pop("observed"), columns["kept"], columns["mean"], columns["sd"]
+        self.table_ = pd.DataFrame(columns | {"reference": reference}, index=X.columns, copy=False)
+
         some = np.flatnonzero(kept)[:: max(1, kept.sum() // _SCALE_GENES)]
-        deviations = np.where(missing[:, some], np.nan, centred[:, some])
+        deviations = transformed(some) - mean[some]
         self.scale_ranges_ = [
             [float(row.min()), float(row.max())]
             for row in scale.level_and_spread(deviations, mean[some], sd[some])
         ]
         self.notes_ = [f"Transform: {self.formula} ({why})."]
-        filtered = np.isnan(reference) & (self.transform_ == "dettling")
+        empty, filtered = observed < len(X) / 2, np.isnan(reference) & (self.transform_ == "dettling")
         counts = {
             "{:,} constant genes were left out.": np.sum(~kept & ~empty),
             "{:,} genes were left out by the filter.": filtered.sum(),
@@ -117,8 +138,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             "{:,} missing values were filled with their gene's mean.": np.sum((len(X) - observed)[kept]),
         }
         self.notes_ += [note.format(count) for note, count in counts.items() if count]
-        centred /= np.where(kept, sd, 1)
-        return self._finish(centred.astype(np.float32)[:, kept])
+        return self._finish(z if kept.all() else z[:, kept])
 
     @property
     def formula(self) -> str:
@@ -224,7 +244,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return f"{kind}, with most genes averaging {low:.4g} to {high:.5g}"
 
     def _transformed(self, values: Floats, reference: Floats) -> Floats:
-        """Always a new array."""
+        """Always a new array, in double precision."""
+        if self.transform_ in transforms.WHOLE_SAMPLE:
+            values = values.astype(float, copy=False)
         match self.transform_:
             case "log":
                 return transforms.log(values, self.offset_)
@@ -234,7 +256,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
                 return transforms.within_sample_ranks(values, reference)
             case "dettling":
                 return transforms.dettling(values, reference)
-        return values.copy()
+        return values.astype(float, order="C")
 
     def _finish(self, z: Floats) -> Floats:
         return z if self.standardise else (z * self.kept("sd") + self.kept("mean")).astype(np.float32)

@@ -23,7 +23,7 @@ def level_and_spread(deviations: Floats, mean: Floats, sd: Floats) -> Floats:
     counts = seen.sum(axis=1)
     if not (rows := counts >= PROFILE_GENES).any():
         return result
-    seen, counts, deviations = seen[rows], counts[rows], np.nan_to_num(deviations[rows], copy=False)
+    seen, counts, deviations = seen[rows], counts[rows], np.where(seen, deviations, 0)[rows]
     strong = seen & (seen.cumsum(axis=1, dtype=np.int32) > 0.75 * counts[:, None])
     result[0, rows] = np.einsum("ij,ij->i", deviations, strong) / strong.sum(axis=1)
     expected = np.where(seen, mean - mean.mean(), 0)

@@ -15,9 +15,16 @@ _DETTLING_RANGE = (100, 16_000)
 
 
 def _some_values(values: Floats) -> Floats:
-    """All the samples' values for evenly spaced genes."""
-    some = values[:, :: max(1, values.size // _SAMPLED_VALUES)]
-    return some[~np.isnan(some)]
+    """All the samples' values for evenly spaced genes, sorted."""
+    some = values[:, :: max(1, values.size // _SAMPLED_VALUES)].ravel("K")
+    return np.sort(some[~np.isnan(some)]).astype(float, copy=False)
+
+
+def _quantiles(ordered: Floats, *shares: float) -> Floats:
+    """As ``np.quantile``, which would search values that are already sorted."""
+    return np.asarray(
+        np.interp(np.multiply(shares, len(ordered) - 1), np.arange(float(len(ordered))), ordered)
+    )
 
 
 def choose(values: Floats) -> tuple[str, str]:
@@ -25,17 +32,17 @@ def choose(values: Floats) -> tuple[str, str]:
     some = _some_values(values)
     if not len(some):
         return "none", "there are no values"
-    low, middle, high = np.quantile(some, [0.01, 0.5, 0.99])
-    largest = np.nanmax(values)
+    largest = float(np.nanmax(values))
     if largest <= LARGEST_LOG:
         return "none", f"the largest value is {largest:.3g}, so the data look logged already"
+    low, middle, high = _quantiles(some, 0.01, 0.5, 0.99)
     if middle < 0 or high - middle <= 2 * (middle - low):
         return "none", "the values lack the long upper tail of raw measurements"
     if values.shape[1] >= WHOLE_PROFILE and np.nanmin(values) >= 0:
-        zeros, whole, totals = np.mean(some == 0), np.all(some == np.rint(some)), np.nansum(values, axis=1)
+        zeros, whole = np.mean(some == 0), np.all(some == np.rint(some))
         if zeros > (0 if whole else 0.01):
             return "counts", f"no value is negative and {zeros:.1%} are zero, as in sequencing data"
-        if whole and totals.max() > 3 * totals.min():
+        if whole and (totals := np.nansum(values, axis=1, dtype=float)).max() > 3 * totals.min():
             return "counts", "the values are whole numbers and the samples' totals differ over threefold"
     return "log", f"the values reach {largest:,.0f} with a long upper tail, as raw intensities do"
 
@@ -43,11 +50,11 @@ def choose(values: Floats) -> tuple[str, str]:
 def noise_level(values: Floats) -> float:
     """What is added before the log, so that noise near zero is not magnified: the lower quartile."""
     some = _some_values(values)
-    return float(np.quantile(some[some > 0], 0.25)) if np.any(some > 0) else 1.0
+    return float(_quantiles(some[some > 0], 0.25)[0]) if np.any(some > 0) else 1.0
 
 
 def log(values: Floats, offset: float) -> Floats:
-    shifted = np.maximum(values, 0)
+    shifted = np.maximum(values, 0, dtype=float)
     shifted += offset
     return np.log2(shifted, out=shifted)
 

@@ -8,8 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from models.arrays import Integers
+from models.datasets.frames import GeneKey
 from models.errors import check_choice
 from models.literature.gene_maps import read_gene_map
 from models.literature.index import AMBIGUOUS, HUMAN, UNKNOWN, Index, open_index
@@ -44,7 +46,7 @@ class Resolved:
 
 
 def gene_symbols(
-    genes: Sequence[str],
+    genes: Sequence[str] | pd.Index,
     *,
     symbols: Mapping[str, str] | None = None,
     gene_map: str | Path | None = None,
@@ -73,22 +75,29 @@ def gene_symbols(
 
 
 def name_columns(
-    genes: Sequence[str], symbols: Mapping[str, str] | None, gene_map: str | Path | None, id_type: str
+    genes: Sequence[str] | pd.Index,
+    symbols: Mapping[str, str] | None,
+    gene_map: str | Path | None,
+    id_type: str,
 ) -> tuple[Names, Names, Names, bool]:
     """The arguments of `resolve`, which can be hashed."""
     check_choice("identifier type", id_type, ["auto", "entrez"])
-    ids = tuple(map(str, np.asarray(genes, dtype=object).tolist()))
-    mapped = None
-    if gene_map is not None:
-        mapped = read_gene_map(Path(gene_map), ids)
-    return ids, _column(ids, symbols), _column(ids, mapped), id_type == "entrez"
+    if not (isinstance(genes, pd.Index) and genes.dtype == "str"):
+        genes = pd.Index(list(map(str, np.asarray(genes, dtype=object).tolist())), dtype="str")
+    ids, carried = _own_columns(GeneKey(genes, {} if symbols is None else dict(symbols.items())))
+    mapped = {} if gene_map is None else read_gene_map(Path(gene_map), ids)
+    return ids, carried, _column(ids, mapped), id_type == "entrez"
 
 
-def _column(ids: Names, names: Mapping[str, str] | None) -> Names:
-    if names is None:
-        return ()
+@lru_cache(maxsize=4)
+def _own_columns(table: GeneKey) -> tuple[Names, Names]:
+    ids = tuple(map(str, table.genes.tolist()))
+    return ids, _column(ids, table.symbols)
+
+
+def _column(ids: Names, names: Mapping[str, str]) -> Names:
     by_id = {str(key): name for key, name in names.items() if isinstance(name, str)}
-    return tuple([by_id.get(key, "") for key in ids])
+    return tuple([by_id.get(key, "") for key in ids]) if by_id else ()
 
 
 @lru_cache(maxsize=16)

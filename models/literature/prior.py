@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from models.arrays import Floats
 from models.errors import examples
@@ -117,7 +118,7 @@ class Prior:
 
     def for_genes(
         self,
-        genes: Sequence[str],
+        genes: Sequence[str] | pd.Index,
         *,
         symbols: Mapping[str, str] | None = None,
         gene_map: str | Path | None = None,

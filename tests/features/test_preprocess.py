@@ -93,3 +93,16 @@ def test_ranks_survive_another_scale_and_a_platform_without_the_weak_genes(golub
     strong = golub[:38].median().nlargest(2500).index
     shared = fitted.genes_.isin(strong)
     assert abs(np.mean(fitted.transform(new[strong])[:, shared] - whole[:, shared])) < 0.15
+
+
+@pytest.mark.parametrize("transform", ["none", "log", "counts", "rank", "dettling"])
+def test_blocks_and_single_precision_change_nothing(transform, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(6, 1.5, (20, 300)).astype(np.float32)
+    X[rng.random(X.shape) < 0.1], X[:, 7] = np.nan, np.nan
+    whole, pieces = Preprocessor(transform), Preprocessor(transform)
+    expected = whole.fit_transform(X.astype(float))
+    monkeypatch.setattr("models.features.preprocess._CELLS_AT_ONCE", 150)
+    np.testing.assert_allclose(pieces.fit_transform(X), expected, atol=1e-6)
+    pd.testing.assert_frame_equal(pieces.table_, whole.table_, rtol=1e-12)
+    np.testing.assert_allclose(pieces.scale_ranges_, whole.scale_ranges_)

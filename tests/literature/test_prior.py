@@ -117,3 +117,12 @@ def test_a_mistyped_file_name_is_never_a_query(name):
 def test_other_things_are_refused_in_one_line(source):
     with pytest.raises(InputError, match=r"\A[^\n]*prior[^\n]*\Z"):
         load_prior(source)
+
+
+def test_remembered_names_follow_the_genes_and_their_symbols():
+    prior, genes, symbols = load_prior("cancer"), pd.Index(["TP53", "KRAS", "probe"]), {}
+    first = prior.for_genes(genes, symbols=symbols)
+    assert prior.for_genes(genes.copy()) is first and first.n_ranked == 2
+    np.testing.assert_array_equal(prior.for_genes(genes[::-1]).score, first.score[::-1])
+    symbols["probe"] = "MYC"
+    assert prior.for_genes(genes, symbols=symbols).n_ranked == 3

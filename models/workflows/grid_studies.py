@@ -11,12 +11,11 @@ import pandas as pd
 
 from models.arrays import Floats, Integers
 from models.datasets import Dataset
-from models.datasets.guards import confounded_columns, duplicate_groups, patient_column, refuse_label_copy
-from models.errors import InputError, check_choice, examples
+from models.errors import InputError, check_choice
 from models.evaluation.significance import permuted_rows
 from models.evaluation.splits import Split, make_holdouts, make_splits, make_transfer, related_units
 from models.workflows.grid_sources import STUDY_COLUMN, pool
-from models.workflows.study import positive_class
+from models.workflows.study import complete_labels, positive_class, run_guards
 
 _MOST_LEVELS = 6
 _ATTEMPTS = 50
@@ -179,25 +178,19 @@ def make_studies(
 def _studies(
     data: Dataset, protocols: dict[str, Protocol], transform: str, positive: str | None
 ) -> Iterator[Study]:
-    if pd.Series(data.y).isna().any():
-        raise InputError(f"some samples of {data.name} have no label")
-    y = pd.Series(data.y).astype(str)
+    y = complete_labels(data)
     classes = sorted(y.unique())
     usual = positive_class(classes, None, None)
     positive = next((name for name in (positive, data.positive) if name in classes), usual)
-    refuse_label_copy(data.X, y)
-    data = replace(data, notes=(*data.notes, *confounded_columns(data.samples, y)))
-    if duplicates := duplicate_groups(data.X):
-        copies = examples(map(" = ".join, duplicates))
-        note = f"Copies of one sample were kept on one side of every split: {copies}."
-        data = replace(data, notes=(*data.notes, note))
+    found = run_guards(data, y)
+    copies = [f"Copies of one sample were kept on one side of every split: {found.copies}."]
+    data = replace(data, notes=(*data.notes, *found.confounding, *(copies if found.duplicates else ())))
     matrix = Matrix.of(data.X)
-    patient = patient_column(data.samples, y)
     for name, protocol in protocols.items():
         # Different studies number their patients independently.
-        if patient and not protocol.groups and protocol.folds != STUDY_COLUMN:
-            protocol = replace(protocol, groups=patient)
-        units = related_units(y, data.column(protocol.groups) if protocol.groups else None, duplicates)
+        if found.patient and not protocol.groups and protocol.folds != STUDY_COLUMN:
+            protocol = replace(protocol, groups=found.patient)
+        units = related_units(y, data.column(protocol.groups) if protocol.groups else None, found.duplicates)
         try:
             splits = protocol.splits(data, y, units)
         except InputError as error:

@@ -33,6 +33,33 @@ class Study:
     warnings: list[str]
 
 
+@dataclass(frozen=True)
+class Guarded:
+    """What the guards found: warnings of confounding, groups of copies, and a column of patients."""
+
+    confounding: list[str]
+    duplicates: list[list[str]]
+    patient: str | None
+
+    @property
+    def copies(self) -> str:
+        return examples(map(" = ".join, self.duplicates))
+
+
+def run_guards(data: Dataset, y: pd.Series) -> Guarded:
+    """Refuse a copy of the label, and find what else would flatter a classifier."""
+    refuse_label_copy(data.X, y)
+    return Guarded(
+        confounded_columns(data.samples, y), duplicate_groups(data.X), patient_column(data.samples, y)
+    )
+
+
+def complete_labels(data: Dataset) -> pd.Series:
+    if data.y is None or data.y.isna().any():
+        raise InputError(f"every sample of {data.name} needs a label; give them with --labels")
+    return data.y.astype(str)
+
+
 def positive_class(classes: list[str], asked: object, usual: str | None) -> str | None:
     if len(classes) != 2:
         if asked is not None:
@@ -82,10 +109,7 @@ def prepare(
     groups: str | None = None,
     seed: int = 0,
 ) -> Study:
-    y = data.y
-    if y is None or y.isna().any():
-        raise InputError(f"every sample of {data.name} needs a label; give them with --labels")
-    y = y.astype(str)
+    y = complete_labels(data)
     classes = sorted(y.unique())
     if len(classes) < 2:
         raise InputError(f"classifying needs two or more classes, but every sample is {classes[0]}")
@@ -98,9 +122,8 @@ def prepare(
         raise InputError("--folds asks for cross-validation, and --cv 0 for none")
     if not (data.X.max() > data.X.min()).any():
         raise InputError(f"no gene of {data.name} varies between the samples")
-    refuse_label_copy(data.X, y)
-    notes = list(data.notes)
-    if not groups and (groups := patient_column(data.samples, y)):
+    found, notes = run_guards(data, y), list(data.notes)
+    if not groups and (groups := found.patient):
         notes.append(f"Samples that share a value of {groups!r} stay in one fold, as with --groups.")
     X, covariates = _with_covariates(data, y, covariates)
     notes += [
@@ -108,10 +131,10 @@ def prepare(
         for name in covariates
         if (gaps := X[name].isna().sum())
     ]
-    warnings, duplicates = confounded_columns(data.samples, y), duplicate_groups(data.X)
+    warnings, duplicates = list(found.confounding), found.duplicates
     if duplicates:
         warnings.append(
-            f"Some samples look like copies of one another ({examples(map(' = '.join, duplicates))}). "
+            f"Some samples look like copies of one another ({found.copies}). "
             "A sample is never tested on a model that saw its copy, but the final fit counts each of them."
         )
     grouping = data.column(groups) if groups else None

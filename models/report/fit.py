@@ -17,10 +17,6 @@ from models.report.performance import performance, with_interval
 from models.report.roc import plot_roc
 from models.report.roles import MODEL, PLAIN
 
-PLOTS = (
-    *("samples", "roc", "calibration", "panel-curve", "forest", "literature", "trust", "trace"),
-    *("prior-predictive", "posterior-predictive"),
-)
 _LISTED_GENES = 25
 _SEARCHABLE_GENES = 30_000
 _GENE_COLUMNS = {
@@ -39,40 +35,58 @@ _GENE_COLUMNS = {
 }
 
 
-def available_plots(analysis: Any) -> dict[str, Callable[[], Figure]]:
-    """By name, a function that draws each plot that suits the analysis."""
+def _held_out(analysis: Any) -> dict[str, pd.DataFrame]:
+    roles = (role for role in (MODEL, PLAIN) if role in analysis.held_out)
+    return {analysis.name_of(role): analysis.held_out[role].predictions for role in roles}
+
+
+def _plot_samples(analysis: Any) -> Figure:
     study, model = analysis.study, analysis.model
     transform = "auto" if model is None else model.inputs_.preprocessor.transform_
-    plots: dict[str, Callable[[], Figure]] = {
-        "samples": partial(sample_plots.plot_samples, study.data.X, study.y, transform)
-    }
-    if tables := {
-        analysis.name_of(role): analysis.held_out[role].predictions
-        for role in (MODEL, PLAIN)
-        if role in analysis.held_out
-    }:
-        plots["roc"] = partial(plot_roc, tables, study.positive)
-        plots["calibration"] = partial(sample_plots.plot_calibration, tables, study.positive)
-    if analysis.panel_curve is not None:
-        plots["panel-curve"] = partial(sample_plots.plot_panel_curve, analysis.panel_curve)
-    if model is None:
-        return plots
-    if len(model.genes_):
-        plots["forest"] = partial(gene_plots.plot_forest, model)
-        if analysis.plain is not None:
-            plots["literature"] = partial(
-                gene_plots.plot_literature, {analysis.name: model, analysis.name_of(PLAIN): analysis.plain}
-            )
-    if trust_summary(model):
-        plots["trust"] = partial(gene_plots.plot_trust, model)
-    if model.method in ("sweep", "nuts"):
-        plots["trace"] = partial(checks.plot_trace, model)
-    if model.method in ("sweep", "nuts", "advi"):
-        plots |= {
-            f"{group}-predictive": partial(checks.plot_predictive, model, group)
-            for group in ("prior", "posterior")
-        }
-    return plots
+    return sample_plots.plot_samples(study.data.X, study.y, transform)
+
+
+def _has_genes(analysis: Any) -> bool:
+    return analysis.model is not None and len(analysis.model.genes_) > 0
+
+
+def _fitted_by(*methods: str) -> Callable[[Any], bool]:
+    return lambda analysis: analysis.model is not None and analysis.model.method in methods
+
+
+# By name: whether the plot suits an analysis, and how to draw it from one.
+PLOTS: dict[str, tuple[Callable[[Any], object], Callable[[Any], Figure]]] = {
+    "samples": (lambda _: True, _plot_samples),
+    "roc": (_held_out, lambda it: plot_roc(_held_out(it), it.study.positive)),
+    "calibration": (_held_out, lambda it: sample_plots.plot_calibration(_held_out(it), it.study.positive)),
+    "panel-curve": (
+        lambda it: it.panel_curve is not None,
+        lambda it: sample_plots.plot_panel_curve(it.panel_curve),
+    ),
+    "forest": (_has_genes, lambda it: gene_plots.plot_forest(it.model)),
+    "literature": (
+        lambda it: _has_genes(it) and it.plain is not None,
+        lambda it: gene_plots.plot_literature({it.name: it.model, it.name_of(PLAIN): it.plain}),
+    ),
+    "trust": (
+        lambda it: it.model is not None and trust_summary(it.model),
+        lambda it: gene_plots.plot_trust(it.model),
+    ),
+    "trace": (_fitted_by("sweep", "nuts"), lambda it: checks.plot_trace(it.model)),
+    "prior-predictive": (
+        _fitted_by("sweep", "nuts", "advi"),
+        lambda it: checks.plot_predictive(it.model, "prior"),
+    ),
+    "posterior-predictive": (
+        _fitted_by("sweep", "nuts", "advi"),
+        lambda it: checks.plot_predictive(it.model, "posterior"),
+    ),
+}
+
+
+def available_plots(analysis: Any) -> dict[str, Callable[[], Figure]]:
+    """By name, a function that draws each plot that suits the analysis."""
+    return {name: partial(draw, analysis) for name, (suits, draw) in PLOTS.items() if suits(analysis)}
 
 
 def save_vector(figure: Figure, path: Path) -> None:

@@ -12,12 +12,13 @@ import pandas as pd
 from models import __version__
 from models.bayes.groups import gene_groups
 from models.bayes.linear import LinearClassifier
-from models.errors import InputError, check_choice, examples
+from models.errors import check_choice, examples
 from models.evaluation.crossval import LOG_LOSS_ERROR, HeldOut
 from models.evaluation.metrics import calibration, metric_table, paired_difference
-from models.files import staged, write_json, write_table
+from models.files import write_json, write_table
 from models.report import findings
 from models.report.roles import MAJORITY, MODEL, PLAIN
+from models.workflows.results_folder import results_folder
 from models.workflows.study import Study
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "pymc", "nutpie", "arviz", "xarray")
@@ -217,37 +218,35 @@ class Analysis:
         figures : bool
             Also write every plot as a vector PDF in ``figures/``.
         """
-        from models.report.fit import PLOTS, available_plots, render_report, save_vector
+        with results_folder(Path(folder), bayesian=self.model is not None) as scratch:
+            self.fill(scratch, command=command, checks=checks, figures=figures)
 
-        folder = Path(folder)
-        check_folder(folder, bayesian=self.model is not None)
-        with staged(folder) as scratch:
-            plots = {
-                name: draw()
-                for name, draw in available_plots(self).items()
-                if checks or not name.endswith("predictive")
-            }
-            (scratch / "report.html").write_text(render_report(self, plots, command), encoding="utf-8")
-            for name, figure in plots.items() if figures else ():
-                save_vector(figure, scratch / "figures" / f"{name}.pdf")
-            write_json(self.summary() | {"command": command}, scratch / "summary.json")
-            none = pd.DataFrame(
-                columns=[*_PREDICTION_COLUMNS, *(f"p_{name}" for name in sorted(self.study.y.unique()))]
-            )
-            write_table(
-                self.held_out[MODEL].predictions if self.held_out else none, scratch / "cv_predictions.csv"
-            )
-            if self.model is not None:
-                self.model.save(scratch / "model.nc")
-                write_table(self.model.genes_, scratch / "genes.csv")
-            if isinstance(self.model, LinearClassifier):
-                from models.bayes.equation import equation_table
+    def fill(self, folder: Path, *, command: str | None, checks: bool, figures: bool) -> None:
+        """Write the files into the empty folder that `results_folder` gives."""
+        from models.report.fit import available_plots, render_report, save_vector
 
-                write_table(equation_table(self.model), scratch / "equation.csv")
-        # These would describe the model that was replaced.
-        stale = [f"figures/{name}.pdf" for name in PLOTS if not (figures and name in plots)]
-        for name in stale + ["equation.csv"] * (not isinstance(self.model, LinearClassifier)):
-            (folder / name).unlink(missing_ok=True)
+        plots = {
+            name: draw()
+            for name, draw in available_plots(self).items()
+            if checks or not name.endswith("predictive")
+        }
+        (folder / "report.html").write_text(render_report(self, plots, command), encoding="utf-8")
+        for name, figure in plots.items() if figures else ():
+            save_vector(figure, folder / "figures" / f"{name}.pdf")
+        write_json(self.summary() | {"command": command}, folder / "summary.json")
+        none = pd.DataFrame(
+            columns=[*_PREDICTION_COLUMNS, *(f"p_{name}" for name in sorted(self.study.y.unique()))]
+        )
+        write_table(
+            self.held_out[MODEL].predictions if self.held_out else none, folder / "cv_predictions.csv"
+        )
+        if self.model is not None:
+            self.model.save(folder / "model.nc")
+            write_table(self.model.genes_, folder / "genes.csv")
+        if isinstance(self.model, LinearClassifier):
+            from models.bayes.equation import equation_table
+
+            write_table(equation_table(self.model), folder / "equation.csv")
 
     def __repr__(self) -> str:
         lines = [f"WARNING: {warning}" for warning in self.warnings]
@@ -259,12 +258,3 @@ class Analysis:
         from models.report.page import render
 
         return render("answers.html", warnings=self.warnings, answers=self.answers)
-
-
-def check_folder(folder: Path, *, bayesian: bool) -> None:
-    """Refuse a folder in which results would destroy a user's file, or sit beside another model's."""
-    genes = folder / "genes.csv"
-    if genes.exists() and b",p_active," not in genes.read_bytes()[:1000]:
-        raise InputError(f"{folder} has a genes.csv that no fit wrote; choose another folder, to keep it")
-    if not bayesian and (folder / "model.nc").exists():
-        raise InputError(f"{folder} holds a Bayesian model's results; choose another folder for a baseline")

@@ -4,8 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from models.bayes.registry import MODELS
 from models.datasets import read_dataset
-from models.files import staged, unused_folder
+from models.files import unused_folder
+from models.workflows.results_folder import results_folder
 
 
 def run(
@@ -13,12 +15,11 @@ def run(
 ) -> None:
     data = read_dataset(sources, **reading)
     folder = out or unused_folder(re.sub(r"[^\w.-]+", "-", f"{options['model']}-{data.name}"))
-    with staged(folder):  # claims the folder, and refuses an unwritable one, before any sampling
-        from models.bayes.registry import MODELS
+    with results_folder(
+        folder, bayesian=options["model"] in MODELS
+    ) as scratch:  # refuses before any sampling
         from models.workflows.analysis import analyse
-        from models.workflows.analysis_result import check_folder
 
-        check_folder(folder, bayesian=options["model"] in MODELS)
         analysis = analyse(data, say=lambda line: print(line, flush=True), **options)
-        analysis.write(folder, **writing)
+        analysis.fill(scratch, **writing)
     print(f"\n{analysis}\n\nReport: {folder / 'report.html'}")

@@ -25,50 +25,56 @@ _ADVI_WINDOW = 2_000
 _PARETO_LIMIT = 0.7
 
 
-class _NonCentred(Transform):
-    """Sample a variable in units that free its prior from the hyperparameters."""
+# Both transforms free a variable's prior from the hyperparameters. PyMC gives them the variable's inputs: the
+# generator, the size, and then the distribution's parameters.
+class _StandardUnits(Transform):
+    """Sample a variable of a location and scale family at location 0 and scale 1."""
 
     name, ndim_supp = "standard", 0
 
-    def __init__(self, family: str) -> None:
-        self.family = family
-
     def backward(self, value: Any, *inputs: Any) -> Any:
-        mu, scale, *tail_parameters = self._parameters(inputs)
-        if self.family == "gdp":  # the quantile of a standard logistic variable
-            return mu + pt.sign(value) * size_with_tail(2 * pt.sigmoid(-abs(value)), scale, *tail_parameters)
+        _, _, mu, scale = inputs
         return mu + scale * value
 
     def forward(self, value: Any, *inputs: Any) -> Any:
-        mu, scale, *_ = self._parameters(inputs)
-        if self.family == "gdp":
-            log_below = pm.logcdf(self._gdp(inputs), value)
-            return log_below - pt.log1mexp(log_below)
+        _, _, mu, scale = inputs
         return (value - mu) / scale
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
-        if self.family == "gdp":
-            mu, scale, alpha, _ = self._parameters(inputs)
-            # The density at the centre, and its fall from there, without the test against the bound.
-            fall = (alpha + 1) * pt.log1p(abs(self.backward(value, *inputs) - mu) / scale)
-            return -pt.softplus(value) - pt.softplus(-value) - pm.logp(self._gdp(inputs), mu) + fall
-        return pt.log(self._parameters(inputs)[1]) + pt.zeros_like(value)
+        _, _, _, scale = inputs
+        return pt.log(scale) + pt.zeros_like(value)
 
-    def _parameters(self, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-        return inputs[2:]  # after the generator and the size
 
-    def _gdp(self, inputs: tuple[Any, ...]) -> Any:
-        mu, scale, alpha, bound = self._parameters(inputs)
-        return GDP.dist(alpha, scale, bound, mu)
+class _LogisticUnits(Transform):
+    """Sample a GDP variable as the standard logistic variable of the same quantile."""
+
+    name, ndim_supp = "standard", 0
+
+    def backward(self, value: Any, *inputs: Any) -> Any:
+        _, _, mu, scale, alpha, bound = inputs
+        return mu + pt.sign(value) * size_with_tail(2 * pt.sigmoid(-abs(value)), scale, alpha, bound)
+
+    def forward(self, value: Any, *inputs: Any) -> Any:
+        _, _, mu, scale, alpha, bound = inputs
+        log_below = pm.logcdf(GDP.dist(alpha, scale, bound, mu), value)
+        return log_below - pt.log1mexp(log_below)
+
+    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+        _, _, mu, scale, alpha, bound = inputs
+        # The density at the centre, and its fall from there, without the test against the bound.
+        centre = pm.logp(GDP.dist(alpha, scale, bound, mu), mu)
+        fall = (alpha + 1) * pt.log1p(abs(self.backward(value, *inputs) - mu) / scale)
+        return -pt.softplus(value) - pt.softplus(-value) - centre + fall
 
 
 def non_centred(model: pm.Model) -> pm.Model:
     """The same linear model, in the coordinates that suit gradient methods."""
     variable = model["beta"]
+    units = _LogisticUnits() if variable.owner.op.name == "gdp" else _StandardUnits()
     # PyMC cannot copy a model that has initial values, and chains start at random anyway.
     starts, model.rvs_to_initial_values = model.rvs_to_initial_values, dict.fromkeys(model.free_RVs)
     try:
-        return change_value_transforms(model, {variable: _NonCentred(variable.owner.op.name)})
+        return change_value_transforms(model, {variable: units})
     finally:
         model.rvs_to_initial_values = starts
 

@@ -9,6 +9,7 @@ import pandas as pd
 from models.bayes.groups import display_names
 from models.errors import examples
 from models.evaluation.panels import TOLERANCE
+from models.inference.posterior import GENE_R_HAT, R_HAT
 from models.inference.regression import trust_variable
 from models.report.roles import COVARIATES, MAJORITY, MODEL, PAPER_COUNT, PLAIN, SHUFFLED
 
@@ -260,9 +261,14 @@ def _convergence(model: Any) -> list[str]:
         return ["Convergence was not judged." if diagnostics["converged"] is None else "No; see the warning."]
     table, (chains, draws) = pd.DataFrame(diagnostics["variables"]), model.posterior_.log_likelihood.shape
     error = vars(model).get("screening_", diagnostics).get("p_active_error")  # of the gene table's fit
+    of_genes = table.columns.str.startswith("beta")  # the worst of thousands, so its limit is wider
+    largest = f"{table.loc['r_hat', ~of_genes].max():.3f} (limit {R_HAT})"
+    if of_genes.any():
+        worst = table.loc["r_hat", of_genes].max()
+        largest = f"{worst:.3f} for a gene (limit {GENE_R_HAT}) and {largest} for the rest"
     return [
         "Yes.",
-        f"{chains} chains of {draws:,} draws agree: the largest R-hat is {table.loc['r_hat'].max():.3f} and "
+        f"{chains} chains of {draws:,} draws agree: the largest R-hat is {largest}, and "
         f"the smallest effective sample size is {table.loc['ess_bulk'].min():,.0f}.",
         *(
             []

@@ -26,6 +26,17 @@ def test_the_numbers_do_not_depend_on_the_threads():
     pd.testing.assert_frame_equal(one.model.genes_, two.model.genes_, check_exact=True)
 
 
+def test_a_genes_r_hat_is_shown_with_its_own_limit():
+    analysis = models.analyse(study(), cv=0)
+    variables = analysis.model.diagnostics_["variables"]
+    for row in variables.values():
+        row["r_hat"] = 1.002
+    variables["beta (worst gene)"]["r_hat"] = 1.011
+    verdict, figures, *_ = analysis.answers["Did the sampler converge?"]
+    assert verdict == "Yes."
+    assert "1.011 for a gene (limit 1.05) and 1.002 (limit 1.01) for the rest" in figures
+
+
 def test_shuffled_golub_labels_give_a_null_result():
     golub = models.load_dataset("golub")
     shuffled = pd.Series(np.random.default_rng(0).permutation(golub.y.to_numpy()), golub.y.index)

@@ -70,6 +70,10 @@ def write_table(table: pd.DataFrame, path: Path, *, separator: str = ",", append
     safe = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         safe[name] = table[name].map(_as_text)
+    for at, kind in enumerate(table.dtypes):
+        if isinstance(kind, np.dtype) and kind.kind == "f":  # pandas' float_format is several times slower
+            cells = [f"{value:.8g}" if value == value else "" for value in table.iloc[:, at].tolist()]
+            safe.isetitem(at, np.array(cells, dtype=object))
     safe.rename(columns=_as_text).to_csv(
         path, sep=separator, index=False, float_format="%.8g", mode="a" if append else "w", header=not append
     )

@@ -11,6 +11,7 @@ import pandas as pd
 from models.arrays import Flags, Floats, Integers
 from models.bayes.fingerprints import sketches
 from models.datasets import as_frame
+from models.datasets.frames import among
 from models.errors import InputError, examples
 from models.features.covariates import Covariate
 from models.features.preprocess import Preprocessor
@@ -88,7 +89,7 @@ class Inputs:
                 raise InputError(
                     f"genes must be 'all', a number or gene names; the data lack {examples(unknown)}"
                 )
-            return np.flatnonzero(self.genes.isin(wanted))
+            return np.flatnonzero(among(self.genes, wanted))
         from models.features.selection import make_selector
 
         selector = make_selector(method, int(genes))

@@ -15,6 +15,7 @@ from models.bayes.labels import calls
 from models.bayes.matching import Matching, match_genes
 from models.bayes.settings import Settings, parameters
 from models.datasets import carried_symbols
+from models.datasets.frames import among
 from models.errors import InputError, examples
 
 # Predictions stop when absent genes hold more than this share of the model's weight.
@@ -64,7 +65,7 @@ class Predictor(ClassifierMixin, Settings):
 
     def check_genes(self, present: pd.Index) -> None:
         """Refuse data without the genes that carry the model."""
-        absent = ~self.inputs_.genes.isin(present)
+        absent = ~among(self.inputs_.genes, present)
         if absent.any() and (lost := self.gene_weights()[absent]).sum() > MOST_WEIGHT_MISSING:
             raise InputError(
                 f"the data lack {len(lost):,} of the model's genes, which hold {lost.sum():.0%} of its "

@@ -1,6 +1,6 @@
 """Python's containers as one samples x genes DataFrame."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from models.arrays import Flags
 from models.datasets.dataset import carry_symbols, unique_names
 from models.errors import InputError, examples
 
@@ -50,6 +51,11 @@ def as_frame(X: Any) -> pd.DataFrame:
         frame = frame.set_axis(unique, axis="columns")
         carry_symbols(frame, {new: old for new, old in zip(unique, names, strict=True) if new != old})
     return frame
+
+
+def among(names: pd.Index | pd.Series, others: Collection[str]) -> Flags:
+    """``names.isin(others)`` for many ``others``, which pandas would convert one by one if they are text."""
+    return np.asarray(names.astype(object).isin(others), dtype=bool)
 
 
 @lru_cache(maxsize=4)

@@ -110,8 +110,10 @@ class Body:
         ):
             raise InputError(f"{self.source}, line {number}: a quote is not closed")
         cells = fit_row(cells, len(self.header), self.source, number)
-        numbers = "\n".join([cells[position].replace("\n", " ") for position in self.numeric])
-        return [cells[position] for position in self.text], numbers + "\n"
+        numbers = [cells[position] for position in self.numeric]
+        if self.quote in line:
+            numbers = [cell.replace("\n", " ") for cell in numbers]
+        return [cells[position] for position in self.text], "\n".join(numbers) + "\n"
 
     def _rows(self) -> Iterator[tuple[int, str]]:
         for number, line in self.lines:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from models.arrays import Flags, Floats
 from models.datasets import as_frame
+from models.datasets.frames import among
 from models.errors import InputError, check_choice, examples
 from models.features import scale, transforms
 
@@ -198,7 +199,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def _aligned(self, X: pd.DataFrame) -> pd.DataFrame:
         if X.columns.equals(self.table_.index):
             return X
-        if len(self.table_) and not X.columns.isin(self.table_.index).any():
+        if len(self.table_) and not among(X.columns, self.table_.index).any():
             raise InputError(
                 f"the data have none of the model's genes: they have {examples(X.columns)}, "
                 f"and the model has {examples(self.table_.index)}"
@@ -207,7 +208,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def _deviations(self, values: Floats) -> Floats:
         """The kept genes, transformed, less their training means."""
-        deviations: Floats = self._transformed(values, self._column("reference"))[:, self._column("kept")]
+        deviations, kept = self._transformed(values, self._column("reference")), self._column("kept")
+        deviations = deviations if kept.all() else deviations[:, kept]
         deviations -= self.kept("mean")
         return deviations
 
@@ -259,4 +261,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return values.astype(float, order="C")
 
     def _finish(self, z: Floats) -> Floats:
-        return z if self.standardise else (z * self.kept("sd") + self.kept("mean")).astype(np.float32)
+        """Works in place."""
+        if not self.standardise:
+            np.add(z * self.kept("sd"), self.kept("mean"), out=z)
+        return z

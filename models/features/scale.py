@@ -16,24 +16,27 @@ def level_and_spread(deviations: Floats, mean: Floats, sd: Floats) -> Floats:
     Both are relative to the genes that each sample has. Weak genes are no guide to the level: they stay at
     the floor whatever the scale.
     """
-    result = np.tile([[0.0], [1.0]], len(deviations))
-    order = np.argsort(mean, kind="stable")
-    mean, variance = mean[order], sd[order] ** 2
-    seen = ~np.isnan(deviations := deviations[:, order])
+    usual_figures = np.tile([[0.0], [1.0]], len(deviations))
+    seen = ~np.isnan(deviations)
+    if seen.all():
+        seen = seen[:1]  # one row serves for all
+    else:
+        deviations = np.where(seen, deviations, 0)
     counts = seen.sum(axis=1)
-    if not (rows := counts >= PROFILE_GENES).any():
-        return result
-    seen, counts, deviations = seen[rows], counts[rows], np.where(seen, deviations, 0)[rows]
-    strong = seen & (seen.cumsum(axis=1, dtype=np.int32) > 0.75 * counts[:, None])
-    result[0, rows] = np.einsum("ij,ij->i", deviations, strong) / strong.sum(axis=1)
+    if not (enough := counts >= PROFILE_GENES).any():
+        return usual_figures
+    order, strong = np.argsort(mean, kind="stable"), seen.copy()
+    strong[:, order] &= seen[:, order].cumsum(axis=1, dtype=np.int32) > 0.75 * counts[:, None]
     expected = np.where(seen, mean - mean.mean(), 0)
 
     def across_genes(values: Floats) -> Floats:
         return np.asarray(np.einsum("ij,ij->i", values, values) / counts - (values.sum(axis=1) / counts) ** 2)
 
-    usual = across_genes(expected) + seen @ variance / counts
-    result[1, rows] = np.sqrt(np.maximum(across_genes(expected + deviations), 0) / usual)
-    return result
+    with np.errstate(invalid="ignore"):  # a sample without values
+        level = np.einsum("ij,ij->i", deviations, strong) / strong.sum(axis=1)
+        usual = across_genes(expected) + seen @ sd**2 / counts
+        spread = np.sqrt(np.maximum(across_genes(expected + deviations), 0) / usual)
+    return np.where(enough, [level, spread], usual_figures)
 
 
 def outside(deviations: Floats, mean: Floats, sd: Floats, ranges: list[list[float]], leeway: float) -> Flags:
@@ -43,8 +46,9 @@ def outside(deviations: Floats, mean: Floats, sd: Floats, ranges: list[list[floa
     shifted = (level < lowest - leeway) | (level > highest + leeway)
     stretched = (spread < narrowest / TOLERANCE) | (spread > widest * TOLERANCE)
     observed = np.count_nonzero(~np.isnan(deviations), axis=1)
-    far = np.count_nonzero(np.abs(deviations) > _FAR * sd, axis=1) > observed / 2
-    return np.asarray(np.where(observed >= PROFILE_GENES, shifted | stretched, far))
+    strange, few = shifted | stretched, observed < PROFILE_GENES
+    strange[few] = np.count_nonzero(np.abs(deviations[few]) > _FAR * sd, axis=1) > observed[few] / 2
+    return np.asarray(strange)
 
 
 def look_logged(values: Floats, usual: Floats) -> Flags:

@@ -93,7 +93,7 @@ def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
     """
     ranks = _ranks(np.where(np.isnan(reference), np.nan, values))
     total = np.count_nonzero(~np.isnan(reference))
-    places = _ranks(reference[None], "ordinal")[0]
+    places = 1.0 + np.argsort(np.argsort(reference, kind="stable"))  # genes without a reference come last
     for row in ranks:
         if 0 < (count := np.count_nonzero(present := ~np.isnan(row))) < total:
             row[present] = np.interp(row[present], np.arange(1, count + 1), np.sort(places[present]))
@@ -103,10 +103,14 @@ def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
     return np.asarray(ranks / (1 + total))
 
 
-def _ranks(values: Floats, ties: str = "average") -> Floats:
-    from scipy.stats import rankdata
-
-    return np.asarray(rankdata(values, ties, axis=1, nan_policy="omit"), dtype=float)
+def _ranks(values: Floats) -> Floats:
+    """As SciPy's ``rankdata`` along each row, without the stable sort that takes most of its time."""
+    ranks = np.full(values.shape, np.nan)
+    for row, own in zip(values, ranks, strict=True):
+        present = ~np.isnan(row)
+        _, levels, ties = np.unique(row[present], return_inverse=True, return_counts=True)
+        own[present] = (ties.cumsum() - (ties - 1) / 2)[levels]
+    return ranks
 
 
 def dettling_reference(values: Floats) -> Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from models.datasets.frames import among
 from models.files import write_json
 from models.literature.cocitation import MAX_GENES_PER_PAPER
 from models.literature.index import AMBIGUOUS, FORMAT, find_rows
@@ -78,7 +79,7 @@ def _keys(genes: pd.DataFrame, identifiers: pd.DataFrame) -> Any:
     current = pd.DataFrame({"key": genes["symbol"].map(key_of), "gene": genes.index})
     others = identifiers.assign(key=identifiers["identifier"].map(key_of))[["key", "gene"]]
     others = others[
-        ~others["key"].isin(current["key"]) & ((others["gene"] >= 0) | (others["gene"] == AMBIGUOUS))
+        ~among(others["key"], current["key"]) & ((others["gene"] >= 0) | (others["gene"] == AMBIGUOUS))
     ]
     keys = pd.concat([current, others]).drop_duplicates()
     keys.loc[keys.duplicated("key", keep=False), "gene"] = AMBIGUOUS

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
+from models.datasets.frames import among
 from models.errors import InputError, examples
 from models.literature.spellings import NO_SYMBOL, Names, key_of, without_repeat_number
 from models.literature.tables import (
@@ -28,8 +29,8 @@ def _read(path: Path, ids: Names, version: object) -> dict[str, str]:
     keys = {name: _key(without_repeat_number(name)) for name in ids}
     wanted = set(keys.values())
     candidates = {column: table[column].map(_key) for column in table.columns[:3]}
-    source = max(candidates, key=lambda column: candidates[column].isin(wanted).sum())
-    if not candidates[source].isin(wanted).any():
+    source = max(candidates, key=lambda column: among(candidates[column], wanted).sum())
+    if not among(candidates[source], wanted).any():
         raise InputError(
             f"{path} maps none of the genes: the data has {examples(ids)} and the map has "
             f"{examples(table[source][:6])}"

@@ -85,12 +85,12 @@ def plot_predictive(model: Any, group: str) -> Figure:
 
 def leave_one_out(model: Any) -> dict[str, Any] | None:
     """PSIS-LOO, unless the fit is approximate or used the labels before sampling."""
-    from arviz_stats.loo import loo
-
     chosen_by_label = isinstance(model.genes, Integral) or model.panel is not None
     tuned = getattr(model, "features", None) == "likelihood-ratio" or getattr(model, "scale", None) == "cv"
     if chosen_by_label or tuned or model.diagnostics_["method"] not in ("sweep", "nuts"):
         return None
+    from arviz_stats.loo import loo
+
     pointwise = model.idata_["log_likelihood"].to_dataset().astype(float)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the unreliable samples are counted below

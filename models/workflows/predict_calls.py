@@ -16,6 +16,7 @@ from models.bayes.matching import Matching, listing
 from models.bayes.prediction import MOST_WEIGHT_MISSING
 from models.datasets import Dataset, carried_symbols
 from models.datasets.dataset import carry_symbols, count
+from models.datasets.frames import among
 from models.errors import InputError, examples
 
 FEWEST_TO_STANDARDISE = 10
@@ -38,13 +39,13 @@ class Caller:
         present = self.matching.apply(first.X.iloc[:0]).columns
         model.check_genes(present)
         self.notes = list(self.matching.notes)
-        if len(absent := self.weights[~self.inputs.genes.isin(present)]):
+        if len(absent := self.weights[~among(self.inputs.genes, present)]):
             self.notes.append(
                 f"The data lack {len(absent):,} of the model's {len(self.weights):,} genes, which hold "
                 f"{absent.sum():.1%} of its weight and count as the training average: "
                 f"{listing(absent.nlargest(6).index)}"
             )
-        if extra := int((~present.isin(self.inputs.preprocessor.table_.index)).sum()):
+        if extra := int((~among(present, self.inputs.preprocessor.table_.index)).sum()):
             self.notes.append(f"Ignored {count(extra, 'gene')} that the model does not know.")
         self.cautions = []
         if self.matching.other_platform:
@@ -58,7 +59,7 @@ class Caller:
     def _match(self, data: Dataset, gene_map: str | Path | None) -> Matching:
         names, known = data.X.columns, self.inputs.preprocessor.table_.index
         if not self.model.by_name_:
-            if names.isin(known).all():
+            if among(names, known).all():
                 return Matching()
             raise InputError(
                 "the model was fitted to an array without gene names, so named genes cannot be matched; "

@@ -30,7 +30,10 @@ def read_frame(path: Path) -> pd.DataFrame:
             limits.check_limit(
                 str(path), file.metadata.num_rows * file.metadata.num_columns, limits.VALUES, "values"
             )
-            return file.read().to_pandas()
+            tall = (
+                file.metadata.num_rows > file.metadata.num_columns
+            )  # a task for each short column is slower
+            return file.read(use_threads=tall).to_pandas(use_threads=tall)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{path} is not a readable Parquet file; is it truncated?") from error
 

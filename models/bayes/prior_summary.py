@@ -1,5 +1,8 @@
 """What the prior alone expects of each gene, by quadrature: draws would miss chances of 1 in 10,000."""
 
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -9,6 +12,7 @@ from models.arrays import Floats
 from models.inference.regression import ACTIVE, Shrinkage
 
 _HYPER_NODES = 256
+_CELLS_AT_ONCE = 16_000
 _LOG_SCALES = np.linspace(-35, 8, 431)
 _COARSE = _LOG_SCALES[::5]
 _EDGES = np.exp(np.linspace(-48, 14, 621))
@@ -37,35 +41,44 @@ def survival(family: str, size: Floats | float, scale: Floats, shape: float, sla
     return np.asarray(np.maximum(tail - cut, 0) / (1 - cut))
 
 
-def _p_active(prior: Shrinkage, shape: float, mean: float, p_up: float) -> Floats:
-    """For each tabulated scale."""
-
-    def beyond(distance: float, p_that_way: float) -> Floats:
-        tail = survival(prior.family, abs(distance), np.exp(_LOG_SCALES), shape, prior.slab)
-        return p_that_way * tail if distance >= 0 else 1 - (1 - p_that_way) * tail
-
-    return beyond(ACTIVE - mean, p_up) + beyond(ACTIVE + mean, 1 - p_up)
-
-
-def _band_chances(prior: Shrinkage, shape: float) -> Floats:
-    """(coarse scale, band): the chance of each narrow band of distances from the prior mean."""
-    return -np.diff(survival(prior.family, _EDGES, np.exp(_COARSE)[:, None], shape, prior.slab), axis=1)
-
-
 def _refined(values: Floats) -> Floats:
     return np.asarray(np.exp(np.interp(_LOG_SCALES, _COARSE, np.log(values))))
 
 
-def _mean_size(prior: Shrinkage, chances: Floats, shape: float, mean: float, p_up: float) -> Floats:
-    """For each tabulated scale."""
-    sizes = p_up * np.abs(mean + _DISTANCES) + (1 - p_up) * np.abs(mean - _DISTANCES)
-    unbounded = prior.family == "gdp" and shape <= 1 and prior.slab == np.inf
-    return _refined(chances @ sizes) * (np.inf if unbounded else 1)
+@dataclass(frozen=True)
+class _Curves:
+    """One distribution's figures for each tabulated scale. They are the same in every fold."""
+
+    family: str
+    shape: float
+    slab: float
+
+    @cached_property
+    def _chances(self) -> Floats:
+        """(coarse scale, band): the chance of each narrow band of distances from the prior mean."""
+        return -np.diff(
+            survival(self.family, _EDGES, np.exp(_COARSE)[:, None], self.shape, self.slab), axis=1
+        )
+
+    def p_active(self, mean: float, p_up: float) -> Floats:
+        def beyond(distance: float, p_that_way: float) -> Floats:
+            tail = survival(self.family, abs(distance), np.exp(_LOG_SCALES), self.shape, self.slab)
+            return p_that_way * tail if distance >= 0 else 1 - (1 - p_that_way) * tail
+
+        return beyond(ACTIVE - mean, p_up) + beyond(ACTIVE + mean, 1 - p_up)
+
+    def mean_size(self, mean: float, p_up: float) -> Floats:
+        sizes = p_up * np.abs(mean + _DISTANCES) + (1 - p_up) * np.abs(mean - _DISTANCES)
+        unbounded = self.family == "gdp" and self.shape <= 1 and self.slab == np.inf
+        return _refined(self._chances @ sizes) * (np.inf if unbounded else 1)
+
+    @cached_property
+    def mean_shrinkage(self) -> Floats:
+        rates = shrinkage_of(self.family, _DISTANCES, np.exp(_COARSE)[:, None], self.shape)
+        return _refined(np.sum(self._chances * rates, axis=1))
 
 
-def _mean_shrinkage(prior: Shrinkage, chances: Floats, shape: float) -> Floats:
-    rates = shrinkage_of(prior.family, _DISTANCES, np.exp(_COARSE)[:, None], shape)
-    return _refined(np.sum(chances * rates, axis=1))
+_curves = lru_cache(maxsize=16)(_Curves)
 
 
 def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
@@ -82,12 +95,10 @@ def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
     groups = pd.DataFrame(
         {name: np.broadcast_to(value, size).ravel() for name, value in kinds.items()}
     ).groupby(list(kinds))
-    chances = {shape: _band_chances(prior, shape) for shape in np.unique(prior.shape)}
-    shrinkage = {shape: _mean_shrinkage(prior, each, shape) for shape, each in chances.items()}
-    tables = [
-        (_p_active(prior, *kind), _mean_size(prior, chances[kind[0]], *kind), shrinkage[kind[0]])
-        for kind in groups.size().index
-    ]
+    tables = []
+    for shape, mean, p_up in groups.size().index:
+        own = _curves(prior.family, shape, prior.slab)
+        tables.append((own.p_active(mean, p_up), own.mean_size(mean, p_up), own.mean_shrinkage))
     curves = np.reshape(tables, (-1, 3, len(_LOG_SCALES))).transpose(1, 0, 2).reshape(3, -1)
     starts = groups.ngroup().to_numpy().reshape(size) * len(_LOG_SCALES)
 
@@ -96,14 +107,15 @@ def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
     if learned:
         nodes = ndtri(stats.qmc.Sobol(len(learned), scramble=False).random(_HYPER_NODES) + 0.5 / _HYPER_NODES)
     totals = np.zeros((3, *size))
-    for node in nodes if starts.size else ():
-        scales = prior.scales(
-            {name: hyper.mean + hyper.sd * x for x, (name, hyper) in zip(node, learned.items(), strict=True)}
-        )
+    step = max(1, _CELLS_AT_ONCE // max(starts.size, 1))
+    for first in range(0, len(nodes) if starts.size else 0, step):
+        some = zip(nodes[first : first + step].T[..., None, None], learned.items(), strict=True)
+        scales = prior.scales({name: hyper.mean + hyper.sd * x for x, (name, hyper) in some})
         place = np.clip(
             (np.log(scales) - _LOG_SCALES[0]) / np.diff(_LOG_SCALES[:2]), 0, len(_LOG_SCALES) - 1.001
-        )
-        index, past = starts + place.astype(int), place % 1
+        ).reshape(-1, 1, size[1])
+        below = place.astype(int)
+        index, past = starts + below, place - below
         for total, curve in zip(totals, curves, strict=True):
-            total += curve[index] * (1 - past) + curve[index + 1] * past
+            total += (curve.take(index) * (1 - past) + curve[1:].take(index) * past).sum(axis=0)
     return dict(zip(("p_active", "abs_mean", "shrinkage"), totals.reshape(3, -1) / len(nodes), strict=True))

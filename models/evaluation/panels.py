@@ -21,8 +21,15 @@ def panel_curve(validation: CrossValidation, estimator: Any, whole: pd.DataFrame
     def work(fold: int) -> list[Floats]:
         table = validation.fit(estimator, fold, panel=max(SIZES)).genes_
         best = table.loc[table["in_panel"], "gene"].unique().tolist()
-        refits = (validation.fit(estimator, fold, genes=best[:size], panel=None, effort=3) for size in SIZES)
-        return [validation.test(model, fold)[0] for model in refits]
+        # Where few genes are supported, the larger sizes are all one panel.
+        lengths = [min(size, len(best)) for size in SIZES]
+        tested = {
+            length: validation.test(
+                validation.fit(estimator, fold, genes=best[:length], panel=None, effort=3), fold
+            )[0]
+            for length in set(lengths)
+        }
+        return [tested[length] for length in lengths]
 
     rows = []
     for size, probabilities in zip(

@@ -1,6 +1,8 @@
 """What every command shares: argument types, and one line instead of a traceback for bad input."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -33,6 +35,7 @@ def at_least(minimum: int) -> Callable[[str], int]:
 def execute(parser: Parser, job: Callable[[argparse.Namespace], object], argv: Sequence[str] | None) -> int:
     """Parse the arguments, run the job and return the exit status."""
     arguments = parser.parse_args(argv)
+    atexit.register(gc.freeze)  # else Python spends half a second searching the libraries for garbage
     try:
         job(arguments)
     except (InputError, OSError) as error:

@@ -20,13 +20,6 @@ def _some_values(values: Floats) -> Floats:
     return np.sort(some[~np.isnan(some)]).astype(float, copy=False)
 
 
-def _quantiles(ordered: Floats, *shares: float) -> Floats:
-    """As ``np.quantile``, which would search values that are already sorted."""
-    return np.asarray(
-        np.interp(np.multiply(shares, len(ordered) - 1), np.arange(float(len(ordered))), ordered)
-    )
-
-
 def choose(values: Floats) -> tuple[str, str]:
     """The transform that suits training values, and why."""
     some = _some_values(values)
@@ -35,7 +28,7 @@ def choose(values: Floats) -> tuple[str, str]:
     largest = float(np.nanmax(values))
     if largest <= LARGEST_LOG:
         return "none", f"the largest value is {largest:.3g}, so the data look logged already"
-    low, middle, high = _quantiles(some, 0.01, 0.5, 0.99)
+    low, middle, high = np.interp([0.01, 0.5, 0.99], np.linspace(0, 1, len(some)), some)  # quantiles
     if middle < 0 or high - middle <= 2 * (middle - low):
         return "none", "the values lack the long upper tail of raw measurements"
     if values.shape[1] >= WHOLE_PROFILE and np.nanmin(values) >= 0:
@@ -50,7 +43,7 @@ def choose(values: Floats) -> tuple[str, str]:
 def noise_level(values: Floats) -> float:
     """What is added before the log, so that noise near zero is not magnified: the lower quartile."""
     some = _some_values(values)
-    return float(_quantiles(some[some > 0], 0.25)[0]) if np.any(some > 0) else 1.0
+    return float(np.quantile(some[some > 0], 0.25)) if np.any(some > 0) else 1.0
 
 
 def log(values: Floats, offset: float) -> Floats:

@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import rankdata
 
 import models
 from models import InputError
 from models.features.preprocess import Preprocessor
-from models.features.transforms import depth_normalised, reference_profile
+from models.features.scale import level_and_spread
+from models.features.transforms import _ranks, depth_normalised, reference_profile
 
 AUTO = {"golub": "log", "alon": "log", "alizadeh": "none", "west-nodal": "none", "nci60": "none"}
 
@@ -106,3 +108,20 @@ def test_blocks_and_single_precision_change_nothing(transform, monkeypatch):
     np.testing.assert_allclose(pieces.fit_transform(X), expected, atol=1e-6)
     pd.testing.assert_frame_equal(pieces.table_, whole.table_, rtol=1e-12)
     np.testing.assert_allclose(pieces.scale_ranges_, whole.scale_ranges_)
+
+
+def test_ranks_agree_with_scipy_on_ties_and_gaps():
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((6, 40)) < 0.2, np.nan, rng.integers(8, size=(6, 40)))
+    values[0] = np.nan
+    np.testing.assert_array_equal(_ranks(values), rankdata(values, axis=1, nan_policy="omit"))
+
+
+def test_a_samples_level_and_spread_do_not_depend_on_the_others_gaps():
+    rng = np.random.default_rng(0)
+    deviations, mean, sd = rng.normal(size=(4, 80)), rng.normal(size=80), rng.uniform(1, 2, 80)
+    complete = level_and_spread(deviations, mean, sd)
+    np.testing.assert_allclose(complete[0], deviations[:, np.argsort(mean)[60:]].mean(axis=1))
+    deviations[2, 10:] = deviations[3] = np.nan
+    gapped = level_and_spread(deviations, mean, sd)
+    np.testing.assert_allclose(gapped, np.hstack([complete[:, :2], [[0, 0], [1, 1]]]))

@@ -7,7 +7,17 @@ from benchmarks.common import studies_parser
 
 folder = studies_parser(__doc__).parse_args().studies
 studies = ["--studies", str(folder)] if folder else []
-for name in ("sampling", "accuracy", "commands", "predict", "network", "reading", "selectors", "compare"):
+for name in (
+    "sampling",
+    "accuracy",
+    "commands",
+    "calls",
+    "predict",
+    "network",
+    "reading",
+    "selectors",
+    "compare",
+):
     print(f"\n## {name}", flush=True)
     options = studies if name in ("sampling", "accuracy") else []
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options], check=True)

@@ -79,7 +79,8 @@ class Predictor(ClassifierMixin, Settings):
             X = pd.DataFrame(self._validated(X, reset=False), columns=self.inputs_.preprocessor.table_.index)
         expression, columns = self.inputs_.split(X)
         names = pd.Index(getattr(X, "var_names", getattr(X, "columns", [])))
-        expression = self.matching(expression, names[names.duplicated()].tolist()).apply(expression)
+        repeated = [] if names.equals(expression.columns) else names[names.duplicated()].tolist()
+        expression = self.matching(expression, repeated).apply(expression)
         if check:
             self.check_genes(expression.columns)
         new: NewSamples = self.inputs_.prepare(expression, columns, check=check)

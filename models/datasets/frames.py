@@ -40,8 +40,8 @@ def as_frame(X: Any) -> pd.DataFrame:
         ``sample``. The genes of an array are named ``x0``, ``x1``, ...
     """
     frame = _labelled(X)
-    kinds = set(frame.dtypes.unique())
-    if kinds not in ({np.dtype("float64")}, {np.dtype("float32")}):
+    kinds = frame.dtypes.to_numpy().tolist()  # counting is quick, where hashing each type is not
+    if not (kinds and kinds[0] in (np.float64, np.float32) and kinds.count(kinds[0]) == len(kinds)):
         frame = _as_floats(frame)
     if frame.columns.dtype == "str" and _are_distinct(GeneKey(frame.columns)):
         return frame

@@ -15,9 +15,9 @@ _DETTLING_RANGE = (100, 16_000)
 
 
 def _some_values(values: Floats) -> Floats:
-    """All the samples' values for evenly spaced genes."""
-    some = values[:, :: max(1, values.size // _SAMPLED_VALUES)]
-    return some[~np.isnan(some)]
+    """All the samples' values for evenly spaced genes, sorted."""
+    some = values[:, :: max(1, values.size // _SAMPLED_VALUES)].ravel("K")
+    return np.sort(some[~np.isnan(some)]).astype(float, copy=False)
 
 
 def choose(values: Floats) -> tuple[str, str]:
@@ -25,17 +25,17 @@ def choose(values: Floats) -> tuple[str, str]:
     some = _some_values(values)
     if not len(some):
         return "none", "there are no values"
-    low, middle, high = np.quantile(some, [0.01, 0.5, 0.99])
-    largest = np.nanmax(values)
+    largest = float(np.nanmax(values))
     if largest <= LARGEST_LOG:
         return "none", f"the largest value is {largest:.3g}, so the data look logged already"
+    low, middle, high = np.interp([0.01, 0.5, 0.99], np.linspace(0, 1, len(some)), some)  # quantiles
     if middle < 0 or high - middle <= 2 * (middle - low):
         return "none", "the values lack the long upper tail of raw measurements"
     if values.shape[1] >= WHOLE_PROFILE and np.nanmin(values) >= 0:
-        zeros, whole, totals = np.mean(some == 0), np.all(some == np.rint(some)), np.nansum(values, axis=1)
+        zeros, whole = np.mean(some == 0), np.all(some == np.rint(some))
         if zeros > (0 if whole else 0.01):
             return "counts", f"no value is negative and {zeros:.1%} are zero, as in sequencing data"
-        if whole and totals.max() > 3 * totals.min():
+        if whole and (totals := np.nansum(values, axis=1, dtype=float)).max() > 3 * totals.min():
             return "counts", "the values are whole numbers and the samples' totals differ over threefold"
     return "log", f"the values reach {largest:,.0f} with a long upper tail, as raw intensities do"
 
@@ -51,7 +51,7 @@ def noise_level(values: Floats) -> float:
 
 
 def log(values: Floats, offset: float) -> Floats:
-    shifted = np.maximum(values, 0)
+    shifted = np.maximum(values, 0, dtype=float)
     shifted += offset
     return np.log2(shifted, out=shifted)
 
@@ -90,7 +90,7 @@ def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
     """
     ranks = _ranks(np.where(np.isnan(reference), np.nan, values))
     total = np.count_nonzero(~np.isnan(reference))
-    places = _ranks(reference[None], "ordinal")[0]
+    places = 1.0 + np.argsort(np.argsort(reference, kind="stable"))  # genes without a reference come last
     for row in ranks:
         if 0 < (count := np.count_nonzero(present := ~np.isnan(row))) < total:
             row[present] = np.interp(row[present], np.arange(1, count + 1), np.sort(places[present]))
@@ -100,10 +100,14 @@ def within_sample_ranks(values: Floats, reference: Floats) -> Floats:
     return np.asarray(ranks / (1 + total))
 
 
-def _ranks(values: Floats, ties: str = "average") -> Floats:
-    from scipy.stats import rankdata
-
-    return np.asarray(rankdata(values, ties, axis=1, nan_policy="omit"), dtype=float)
+def _ranks(values: Floats) -> Floats:
+    """As SciPy's ``rankdata`` along each row, without the stable sort that takes most of its time."""
+    ranks = np.full(values.shape, np.nan)
+    for row, own in zip(values, ranks, strict=True):
+        present = ~np.isnan(row)
+        _, levels, ties = np.unique(row[present], return_inverse=True, return_counts=True)
+        own[present] = (ties.cumsum() - (ties - 1) / 2)[levels]
+    return ranks
 
 
 def dettling_reference(values: Floats) -> Floats:

@@ -232,7 +232,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if self.transform_ not in ("log", "counts"):
             leeway = scale.TOLERANCE * np.sqrt(np.mean(sd**2))
             return scale.outside(deviations, mean, sd, self.scale_ranges_, leeway)
-        logged = scale.look_logged(values, 2 ** self._column("mean") - self.offset_)
+        # A gene that is high on average may still be off in many samples.
+        logged = scale.look_logged(values, 2 ** (self._column("mean") - self._column("sd")) - self.offset_)
         if self.transform_ == "counts":
             logged |= np.any(values < 0, axis=1)
         return logged | scale.outside(deviations, mean, sd, self.scale_ranges_, np.log2(scale.TOLERANCE))

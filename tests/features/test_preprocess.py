@@ -125,3 +125,9 @@ def test_a_samples_level_and_spread_do_not_depend_on_the_others_gaps():
     deviations[2, 10:] = deviations[3] = np.nan
     gapped = level_and_spread(deviations, mean, sd)
     np.testing.assert_allclose(gapped, np.hstack([complete[:, :2], [[0, 0], [1, 1]]]))
+
+
+def test_a_floor_does_not_set_the_offset():
+    raw = np.random.default_rng(0).normal(0, 300, (20, 300)) + np.geomspace(1, 3000, 300)
+    floored, zeroed = (Preprocessor("log").fit(np.where(raw > 10, raw, low)) for low in (10, 0))
+    assert floored.offset_ == zeroed.offset_ == pytest.approx(np.quantile(raw[raw > 10], 0.25))

@@ -30,9 +30,8 @@ def read_frame(path: Path) -> pd.DataFrame:
             limits.check_limit(
                 str(path), file.metadata.num_rows * file.metadata.num_columns, limits.VALUES, "values"
             )
-            tall = (
-                file.metadata.num_rows > file.metadata.num_columns
-            )  # a task for each short column is slower
+            # A task for each short column is slower than none.
+            tall = file.metadata.num_rows > file.metadata.num_columns
             return file.read(use_threads=tall).to_pandas(use_threads=tall)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{path} is not a readable Parquet file; is it truncated?") from error

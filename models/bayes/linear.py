@@ -85,12 +85,13 @@ class LinearClassifier(BayesianClassifier):
 
     def _regression(self, training: Training) -> Regression:
         genes, covariates = training.design.genes, training.design.covariates
-        no_genes = replace(self._shrinkage(training), log_total=Normal(0.0, 0.0), rankings=())
+        prior = self._shrinkage(training)
+        no_genes = replace(prior, log_total=Normal(0.0, 0.0), rankings=())
         return Regression(
             X=self._features(genes),
             y=training.y,
             n_classes=len(self.classes_),
-            prior=self._with_literature(self._shrinkage(training), training) if genes.size else no_genes,
+            prior=self._with_literature(prior, training) if genes.size else no_genes,
             response=self.response_,
             link=self.link,
             covariates=covariates if covariates.size else None,

@@ -20,10 +20,12 @@ from models.inference.sweep.state import (
     Target,
     Trace,
     Tuning,
+    aligned,
 )
 from models.inference.sweep.target import association
 
 _FLIPS, _SWAPS = 6, 14
+_GROWTH = 0.75  # of both with the number of genes; the urn keeps them on the promising ones
 _RAREST_HYPER_MOVE = 0.1
 _SPARE_TICKETS = 5  # per gene; each gene also has one ticket of its own, so that none is ever ruled out
 _CALL_SIZE = 3e8  # matrix cells per compiled call: a fraction of a second, so that Ctrl-C is answered
@@ -76,29 +78,29 @@ def _start(target: Target, n_cuts: int, rng: np.random.Generator) -> State:
     hyper = np.asarray(rng.normal(target.hyper_prior[:, 0], target.hyper_prior[:, 1]))
     raw = np.exp(target.log_weight) * rng.uniform(-1, 1, shape) * min(np.exp(hyper[0]), 1)
     raw += (rng.random(shape) < 3 / (n_genes + 3)) * rng.normal(size=shape)
-    sign, lower = np.ones(n_padded), np.full(n_padded, -FAR)
+    sign, lower = aligned((n_padded,), 1.0), aligned((n_padded,), -FAR)
     if target.response == BINARY:
         sign[: len(target.y)], lower[: len(target.y)] = 2 * target.y - 1, 0
     return State(
-        raw=np.clip(raw, -target.bound / 1.5, target.bound / 1.5),
+        raw=aligned(shape, np.clip(raw, -target.bound / 1.5, target.bound / 1.5)),
         multiplier=np.ones(shape),
         active=np.zeros(shape, np.int32),
         n_active=np.zeros(n_rows, np.int64),
         coefficient=rng.uniform(-1, 1, (n_rows, len(target.columns))),
         log_spread=rng.normal(*target.log_spread_prior, size=1),
         cutpoints=np.sort(rng.normal(0, 2, n_cuts)),
-        scales=Scales(hyper, *np.zeros((4, n_genes))),
-        eta=np.zeros((n_rows, n_padded)),
+        scales=Scales(hyper, *(aligned((n_genes,)) for _ in range(4))),
+        eta=aligned((n_rows, n_padded)),
         log_likelihood=np.zeros(1),
         sign=sign,
         lower=lower,
         upper=np.full(n_padded, FAR),
-        trial=np.zeros((n_rows, n_padded)),
-        trial_raw=np.zeros(shape),
+        trial=aligned((n_rows, n_padded)),
+        trial_raw=aligned(shape),
         trial_multiplier=np.ones(n_genes),
-        trial_scales=Scales(hyper.copy(), *np.zeros((4, n_genes))),
-        change=np.zeros(n_genes, np.float32),
-        shift=np.zeros(n_padded, np.float32),
+        trial_scales=Scales(hyper.copy(), *(aligned((n_genes,)) for _ in range(4))),
+        change=aligned((n_genes,), dtype=np.float32),
+        shift=aligned((n_padded,), dtype=np.float32),
         tally=np.zeros((3, 2)),
     )
 
@@ -114,7 +116,7 @@ class Chain:
         self.tuning = Tuning(
             block=int(np.clip(n_genes // 16, 1, LARGEST_BLOCK)),
             flips=_FLIPS if n_genes else 0,
-            swaps=min(n_genes, _SWAPS + n_genes // 300),
+            swaps=min(n_genes, _SWAPS + int(n_genes**_GROWTH / 35)),
             hyper_chance=np.full(2, float(n_genes > 0 and hyper_sd.any())),
             hyper_step=np.array([hyper_sd, hyper_sd]) / 2,
             width=6.0,
@@ -144,8 +146,9 @@ class Chain:
         shares += self._unexplained(trace)
         # The logistic's curvature at a sample is roughly 0.4 times the sample's log loss.
         curvature = np.clip(-0.4 * np.median(trace.log_likelihood) / max(len(target.y), 1), 0.01, 0.25)
-        # Births and deaths get a steady share of the time, and cost less beside a pass as samples grow.
-        flips = _FLIPS + n_genes * len(target.y) / (len(target.y) + 400) / 130 + visits.sum(axis=1).max() / 3
+        # The more samples, the less a birth or a death costs beside a pass over all the genes.
+        cheapness = len(target.y) / (len(target.y) + 400)
+        flips = _FLIPS + cheapness * n_genes**_GROWTH / 12 + visits.sum(axis=1).max() / 3
         hyper_step = self._hyper_step(trace.hyper, rate[:REFRESH, None])
         self.tuning = tuning._replace(
             block=int(np.clip(block, 1, max(1, min(16 * LARGEST_BLOCK, n_genes)))),

@@ -175,17 +175,21 @@ def accept_trial(target: Target, state: State, rng: Generator, log_ratio: float)
 
 @compiled
 def multiply(genes: Floats, change: Floats, shift: Floats) -> None:
-    """``shift = change @ genes``, eight genes at a time so that ``shift`` is rarely stored."""
+    """``shift = change @ genes``, eight genes at a time so that ``shift`` is rarely stored.
+
+    The eight lie far apart, because the processor fetches several runs of memory faster than one.
+    """
     for i in range(len(shift)):
         shift[i] = 0
-    whole = len(change) - len(change) % 8
-    for start in range(0, whole, 8):
-        c = change[start : start + 8]
-        c0, c1, c2, c3, c4, c5, c6, c7 = c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]
-        x = genes[start : start + 8]
+    gap = len(change) // 8
+    for a in range(gap):
+        b, c, d = a + gap, a + 2 * gap, a + 3 * gap
+        e, f, g, h = a + 4 * gap, a + 5 * gap, a + 6 * gap, a + 7 * gap
+        w = change[a], change[b], change[c], change[d], change[e], change[f], change[g], change[h]
+        x = genes[a], genes[b], genes[c], genes[d], genes[e], genes[f], genes[g], genes[h]
         for i in range(len(shift)):
-            shift[i] += (c0 * x[0, i] + c1 * x[1, i] + c2 * x[2, i] + c3 * x[3, i]) + (
-                c4 * x[4, i] + c5 * x[5, i] + c6 * x[6, i] + c7 * x[7, i]
+            shift[i] += (w[0] * x[0][i] + w[1] * x[1][i] + w[2] * x[2][i] + w[3] * x[3][i]) + (
+                w[4] * x[4][i] + w[5] * x[5][i] + w[6] * x[6][i] + w[7] * x[7][i]
             )
-    for gene in range(whole, len(change)):
+    for gene in range(8 * gap, len(change)):
         add(genes[gene], change[gene], shift)

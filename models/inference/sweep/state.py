@@ -6,14 +6,27 @@ Sample axes are padded to a multiple of ``LANES`` with samples that have likelih
 
 from typing import NamedTuple
 
+import numpy as np
+
 from models.arrays import Floats, Integers
 
 LANES = 16
+_CACHE_LINE = 64  # bytes
 LARGEST_BLOCK = 256
 FAR = 1e100  # stands in for infinity wherever infinity would give NaN
 BINARY, SOFTMAX, ORDERED = range(3)
 RESPONSES = {"binary": BINARY, "softmax": SOFTMAX, "ordered": ORDERED}
 HOLD, STRETCH, REFRESH = range(3)  # the moves whose acceptance is counted
+
+
+def aligned(shape: tuple[int, ...], values: float | Floats = 0.0, dtype: type = np.float64) -> Floats:
+    """A new array that starts on a cache line. A vector load that straddles two lines costs double."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    array: Floats = memory[start : start + size].view(dtype).reshape(shape)
+    array[...] = values
+    return array
 
 
 class Target(NamedTuple):

@@ -5,7 +5,7 @@ import numpy as np
 from models.arrays import Floats
 from models.distributions.families import FAMILIES, UNIT_GDP
 from models.inference.regression import Regression, Shrinkage
-from models.inference.sweep.state import FAR, LANES, RESPONSES, Target
+from models.inference.sweep.state import FAR, LANES, RESPONSES, Target, aligned
 
 
 def family_code(prior: Shrinkage) -> int:
@@ -14,7 +14,7 @@ def family_code(prior: Shrinkage) -> int:
 
 def _padded(rows: Floats, dtype: type = np.float64) -> Floats:
     n_samples = rows.shape[1]
-    padded: Floats = np.zeros((len(rows), n_samples + -n_samples % LANES), dtype)
+    padded = aligned((len(rows), n_samples + -n_samples % LANES), dtype=dtype)
     padded[:, :n_samples] = rows
     return padded
 

@@ -77,7 +77,19 @@ MUTATIONS = [
     Mutation(
         "stretch: the hyperprior",
         "hyper_moves",
-        "_log_hyperprior(target, new) - _log_hyperprior(target, old)",
+        "log_hyperprior(target, new) - log_hyperprior(target, old)",
+        "0.0",
+    ),
+    Mutation("lift: the Jacobian", "total_move", "log_ratio += log(squeeze * (new_size / size) ** 2)"),
+    Mutation(
+        "lift: the bound's normalising constant",
+        "total_move",
+        "log_ratio += len(state.raw) * _log_bound_ratio(state)",
+    ),
+    Mutation(
+        "lift: the hyperprior",
+        "total_move",
+        "log_hyperprior(target, new) - log_hyperprior(target, old)",
         "0.0",
     ),
     Mutation("columns: the pull towards zero", "normal_moves", "math.sqrt(1 - step * step) * old", "old"),

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats
+from models.distributions.families import HORSESHOE
 from models.inference.regression import Regression
 from models.inference.responses import class_probabilities
 from models.inference.sweep.kernel import advance
@@ -12,6 +13,7 @@ from models.inference.sweep.state import (
     BINARY,
     FAR,
     LARGEST_BLOCK,
+    LIFT,
     ORDERED,
     REFRESH,
     SOFTMAX,
@@ -26,6 +28,7 @@ from models.inference.sweep.target import association
 
 _FLIPS, _SWAPS = 6, 14
 _GROWTH = 0.75  # of both with the number of genes; the urn keeps them on the promising ones
+_LIFTS = 0.3, 8  # the fewest and the most
 _RAREST_HYPER_MOVE = 0.1
 _SPARE_TICKETS = 5  # per gene; each gene also has one ticket of its own, so that none is ever ruled out
 _CALL_SIZE = 3e8  # matrix cells per compiled call: a fraction of a second, so that Ctrl-C is answered
@@ -52,10 +55,17 @@ def _urn(shares: Floats) -> dict[str, Any]:
     return {"urn": urn.reshape(n_rows, spare + n_genes), "log_chance": np.log(tickets / (spare + n_genes))}
 
 
-def _hyper_chance(step: Floats) -> Floats:
-    """Both moves pass over the genes and are accepted as often, so the one that goes further leads."""
-    reach = np.sum(step**2, axis=1)
-    return np.asarray(np.maximum(reach / reach.max(), _RAREST_HYPER_MOVE))
+def _hyper_tries(target: Target, step: Floats) -> Floats:
+    """Hold and stretch cost a pass over the matrix and are accepted as often: the longer step leads.
+
+    A lift costs about as much as a pass would with 150 samples.
+    """
+    if not (len(target.genes) and step.any()):
+        return np.zeros(len(step))
+    reach = np.sum(step[:LIFT] ** 2, axis=1)
+    can_lift = step[LIFT].any() and target.family != HORSESHOE  # whose effects do not grow in proportion
+    lifts = np.clip(len(target.y) / 150, *_LIFTS) if can_lift else 0.0
+    return np.append(np.maximum(reach / reach.max(), _RAREST_HYPER_MOVE), lifts)
 
 
 def new_trace(target: Target, n_cuts: int, *leading: int) -> Trace:
@@ -92,6 +102,7 @@ def _start(target: Target, n_cuts: int, rng: np.random.Generator) -> State:
         scales=Scales(hyper, *(aligned((n_genes,)) for _ in range(4))),
         eta=aligned((n_rows, n_padded)),
         log_likelihood=np.zeros(1),
+        log_magnification=np.zeros(1),
         sign=sign,
         lower=lower,
         upper=np.full(n_padded, FAR),
@@ -101,7 +112,7 @@ def _start(target: Target, n_cuts: int, rng: np.random.Generator) -> State:
         trial_scales=Scales(hyper.copy(), *(aligned((n_genes,)) for _ in range(4))),
         change=aligned((n_genes,), dtype=np.float32),
         shift=aligned((n_padded,), dtype=np.float32),
-        tally=np.zeros((3, 2)),
+        tally=np.zeros((REFRESH + 1, 2)),
     )
 
 
@@ -113,12 +124,13 @@ class Chain:
         self.n_cuts = n_classes - 1 if target.response == ORDERED else 0
         self.state = _start(target, self.n_cuts, rng)
         n_genes, hyper_sd = len(target.genes), target.hyper_prior[:, 1]
+        hyper_step = np.array([hyper_sd, hyper_sd, hyper_sd * (np.arange(len(hyper_sd)) == 0)]) / 2
         self.tuning = Tuning(
             block=int(np.clip(n_genes // 16, 1, LARGEST_BLOCK)),
             flips=_FLIPS if n_genes else 0,
             swaps=min(n_genes, _SWAPS + int(n_genes**_GROWTH / 35)),
-            hyper_chance=np.full(2, float(n_genes > 0 and hyper_sd.any())),
-            hyper_step=np.array([hyper_sd, hyper_sd]) / 2,
+            hyper_tries=_hyper_tries(target, hyper_step),
+            hyper_step=hyper_step,
             width=6.0,
             **_urn(shares),
         )
@@ -153,7 +165,7 @@ class Chain:
         self.tuning = tuning._replace(
             block=int(np.clip(block, 1, max(1, min(16 * LARGEST_BLOCK, n_genes)))),
             flips=int(flips) if n_genes else 0,
-            hyper_chance=_hyper_chance(hyper_step) if tuning.hyper_chance.any() else tuning.hyper_chance,
+            hyper_tries=_hyper_tries(target, hyper_step),
             hyper_step=hyper_step,
             width=float(2.4 / np.sqrt(curvature * (2.5 if target.probit else 1))),
             **_urn(shares),
@@ -179,5 +191,8 @@ class Chain:
         if not step.any():
             return step
         proportions = (step > 0) * np.sqrt(draws.var(axis=0) + step**2)
+        proportions[:, 0] /= np.sqrt(
+            max(self.tuning.hyper_tries[LIFT], 1)
+        )  # many lifts leave the others to the trusts
         size = np.linalg.norm(step, axis=1, keepdims=True) * np.clip(np.sqrt(rate / 0.3), 0.4, 1.5)
-        return np.asarray(size * proportions / np.linalg.norm(proportions, axis=1, keepdims=True))
+        return np.asarray(size * np.sqrt(_shares(proportions**2)))

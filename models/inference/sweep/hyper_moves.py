@@ -42,7 +42,7 @@ def derive_scales(target: Target, scales: Scales) -> None:
 
 
 @inlined
-def _log_hyperprior(target: Target, scales: Scales) -> float:
+def log_hyperprior(target: Target, scales: Scales) -> float:
     total = 0.0
     for index in range(len(scales.hyper)):
         mean, sd = target.hyper_prior[index, 0], target.hyper_prior[index, 1]
@@ -67,7 +67,7 @@ def log_scales_prior(target: Target, state: State, scales: Scales) -> float:
     for row in range(len(state.raw)):
         for gene in state.active[row, : state.n_active[row]]:
             total += log_active_odds(target, scales, row, gene, state.raw[row, gene])
-    return total + _log_hyperprior(target, scales)
+    return total + log_hyperprior(target, scales)
 
 
 @compiled
@@ -104,6 +104,19 @@ def _propose(target: Target, state: State, tuning: Tuning, rng: Generator, move:
 
 
 @compiled
+def adopt_trial_scales(state: State) -> None:
+    """With ``trial_raw``, which goes with them."""
+    for row in range(len(state.raw)):
+        copy(state.trial_raw[row], state.raw[row])
+    old, new = state.scales, state.trial_scales
+    copy(new.hyper, old.hyper)
+    copy(new.scale, old.scale)
+    copy(new.below, old.below)
+    copy(new.within, old.within)
+    copy(new.log_inactive, old.log_inactive)
+
+
+@compiled
 def _accept_scales(target: Target, state: State, rng: Generator, log_ratio: float) -> bool:
     """Metropolis test for the trial scales together with ``trial_raw``."""
     for row in range(len(state.raw)):
@@ -113,14 +126,7 @@ def _accept_scales(target: Target, state: State, rng: Generator, log_ratio: floa
         add(state.shift, 1.0, state.trial[row])
     if not accept_trial(target, state, rng, log_ratio):
         return False
-    for row in range(len(state.raw)):
-        copy(state.trial_raw[row], state.raw[row])
-    old, new = state.scales, state.trial_scales
-    copy(new.hyper, old.hyper)
-    copy(new.scale, old.scale)
-    copy(new.below, old.below)
-    copy(new.within, old.within)
-    copy(new.log_inactive, old.log_inactive)
+    adopt_trial_scales(state)
     return True
 
 
@@ -170,6 +176,6 @@ def stretch_genes(target: Target, state: State, tuning: Tuning, rng: Generator) 
             raw, new_raw = state.raw[row], state.trial_raw[row]
             for gene in range(len(raw)):
                 new_raw[gene] = raw[gene] * new.scale[gene] / old.scale[gene]
-    if _accept_scales(target, state, rng, _log_hyperprior(target, new) - _log_hyperprior(target, old)):
+    if _accept_scales(target, state, rng, log_hyperprior(target, new) - log_hyperprior(target, old)):
         state.tally[STRETCH, 0] += 1
         list_active(target, state)

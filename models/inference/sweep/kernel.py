@@ -11,7 +11,7 @@ from models.distributions import compiled as compiler
 from models.distributions import families
 from models.distributions.compiled import compiled, spliced
 from models.distributions.families import effect
-from models.inference.sweep import gene_moves, hyper_moves, likelihood, normal_moves
+from models.inference.sweep import gene_moves, hyper_moves, likelihood, normal_moves, total_move
 from models.inference.sweep import state as records
 from models.inference.sweep.gene_moves import birth, death, log_active_odds, nudge, polish, refresh, swap
 from models.inference.sweep.hyper_moves import (
@@ -34,6 +34,7 @@ from models.inference.sweep.normal_moves import (
 from models.inference.sweep.state import (
     HOLD,
     LARGEST_BLOCK,
+    LIFT,
     ORDERED,
     SOFTMAX,
     STRETCH,
@@ -42,11 +43,13 @@ from models.inference.sweep.state import (
     Trace,
     Tuning,
 )
+from models.inference.sweep.total_move import lift_small
 
 # The cheap moves take turns this many times for each pass over all the genes.
 _PARTS = 8
 # Coefficients this large, which need a prior without a bound, leave their rounding errors behind in eta.
 _HUGE = 100.0
+_LOG_MAGNIFICATION = 2.5  # lifts may enlarge those errors by so much before eta is rebuilt
 
 
 @compiled
@@ -54,6 +57,7 @@ def rebuild_caches(target: Target, state: State) -> None:
     """Derive the scales, active sets and eta from the position, which also clears rounding drift."""
     derive_scales(target, state.scales)
     list_active(target, state)
+    state.log_magnification[0] = 0
     for row in range(len(state.raw)):
         copy(target.offset[row], state.eta[row])
         for gene, raw in enumerate(state.raw[row]):
@@ -104,9 +108,11 @@ def _move_rows(target: Target, state: State, tuning: Tuning, rng: Generator) -> 
 
 @spliced
 def _move_shared(target: Target, state: State, tuning: Tuning, rng: Generator) -> None:
-    if rng.random() < tuning.hyper_chance[HOLD]:
+    for _ in range(int(tuning.hyper_tries[LIFT] + rng.random())):
+        lift_small(target, state, tuning, rng)
+    if rng.random() < tuning.hyper_tries[HOLD]:
         hold_active(target, state, tuning, rng)
-    if rng.random() < tuning.hyper_chance[STRETCH]:
+    if rng.random() < tuning.hyper_tries[STRETCH]:
         stretch_genes(target, state, tuning, rng)
     if target.log_spread_prior[1] > 0:
         for _ in range(3):
@@ -156,7 +162,7 @@ def target_density(target: Target, state: State) -> float:
 def _entry_points() -> tuple[Callable[..., str], Callable[..., tuple[float, str]]]:
     # Numba's disk cache notices edits only to an entry point's own file, but its key covers
     # closure variables; so the entry points close over a digest of all the sources.
-    modules = (compiler, families, records, likelihood, gene_moves, hyper_moves, normal_moves)
+    modules = (compiler, families, records, likelihood, gene_moves, hyper_moves, normal_moves, total_move)
     digest = hashlib.sha256("".join(map(inspect.getsource, modules)).encode()).hexdigest()
 
     def advance(target: Target, state: State, tuning: Tuning, rng: Generator, trace: Trace, thin: int) -> str:
@@ -167,7 +173,7 @@ def _entry_points() -> tuple[Callable[..., str], Callable[..., tuple[float, str]
                 drifts = _has_huge_gene(target, state)
                 _move_rows(target, state, tuning, rng)
                 _move_shared(target, state, tuning, rng)
-                if drifts:
+                if drifts or state.log_magnification[0] > _LOG_MAGNIFICATION:
                     rebuild_caches(target, state)
             record(target, state, trace, draw)
         return digest

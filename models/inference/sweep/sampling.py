@@ -19,7 +19,9 @@ from models.inference.sweep.target import make_target
 from models.progress import progress_bar
 
 _NEAR_MISS = 4  # a well-tuned run that falls short by no more than this factor is continued
-_LONGEST_JUMP = 6  # a failed run is followed by one at most this many times longer
+_LONGEST_JUMP = 8  # a failed run is followed by one at most this many times longer
+# The hyperparameters' moves take most of a sweep. The rule needs them; predictions need draws more.
+_PREDICTING_HYPER_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ def sample(
             trace = empty_trace(n_draws)
             _fill(chains, trace, step, each, bar)
             _adapt(chains, trace, each)
+        for chain in () if schedule.judged else chains:
+            chain.tuning.hyper_tries[:] *= _PREDICTING_HYPER_SHARE
         trace = empty_trace(schedule.draws)
         while True:
             _fill(chains, _rows(trace, np.s_[:, kept:]), thin, each, bar)

@@ -16,7 +16,7 @@ LARGEST_BLOCK = 256
 FAR = 1e100  # stands in for infinity wherever infinity would give NaN
 BINARY, SOFTMAX, ORDERED = range(3)
 RESPONSES = {"binary": BINARY, "softmax": SOFTMAX, "ordered": ORDERED}
-HOLD, STRETCH, REFRESH = range(3)  # the moves whose acceptance is counted
+HOLD, STRETCH, LIFT, REFRESH = range(4)  # the moves whose acceptance is counted
 
 
 def aligned(shape: tuple[int, ...], values: float | Floats = 0.0, dtype: type = np.float64) -> Floats:
@@ -80,6 +80,7 @@ class State(NamedTuple):
     scales: Scales
     eta: Floats  # (row, sample)
     log_likelihood: Floats  # one element: that of the row in focus, up to a constant
+    log_magnification: Floats  # one element: how far lifts have enlarged the rounding errors in eta
     sign: Floats  # the row in focus has margins sign * (eta - lower), and upper - eta if ordered
     lower: Floats
     upper: Floats
@@ -98,8 +99,8 @@ class Tuning(NamedTuple):
     block: int  # genes refreshed together, when the prior expects none to be active
     flips: int  # births and deaths, and below swaps, in each part of a sweep
     swaps: int
-    hyper_chance: Floats  # of trying HOLD, and of trying STRETCH, in a sweep
-    hyper_step: Floats  # (HOLD or STRETCH, hyperparameter): the sd of a random walk
+    hyper_tries: Floats  # of HOLD, STRETCH and LIFT: the mean number in a sweep
+    hyper_step: Floats  # (HOLD, STRETCH or LIFT, hyperparameter): the sd of a random walk
     width: float  # of a proposed change in eta, as a Euclidean length
     urn: Integers  # (row, ticket): genes to propose, each as often as it has tickets
     log_chance: Floats  # (row, gene): log share of the tickets

@@ -28,7 +28,6 @@ _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _SINE_SERIES = tuple((-1) ** term / math.factorial(2 * term + 1) for term in range(9, -1, -1))
 _ATAN_SERIES = tuple((-1) ** term / (2 * term + 1) for term in range(16, -1, -1))
 _TAN_EIGHTH = math.tan(math.pi / 8)
-_ERFC_REACH = 6.0  # beyond it, 1 - erfc is 1 in double precision
 _ATANH_SERIES = tuple(2 / power for power in range(17, 0, -2))
 
 
@@ -103,9 +102,8 @@ def atan(x: float) -> float:
 
 
 def _erfcx_series() -> tuple[float, ...]:
-    """``erfcx`` as a polynomial in ``(x - 3) / (x + 3)``, in which it is nearly straight."""
-    ends = [-1, (_ERFC_REACH - 3) / (_ERFC_REACH + 3)]
-    fitted = Chebyshev.interpolate(lambda t: erfcx(3 * (1 + t) / (1 - t)), 16, ends)
+    """``(x + 3) * erfcx(x)`` as a polynomial in ``t = (x - 3) / (x + 3)``, in which it is nearly straight."""
+    fitted = Chebyshev.interpolate(lambda t: 6 / (1 - t) * erfcx(3 * (1 + t) / (1 - t)), 22)
     return tuple(map(float, fitted.convert(kind=Polynomial).coef[::-1]))
 
 
@@ -114,6 +112,6 @@ _ERFCX_SERIES = _erfcx_series()
 
 @elementwise
 def scaled_erfc(x: float) -> float:
-    """``exp(x * x) * erfc(x)`` for ``x >= 0``, to 1e-13; it levels off where ``erfc`` is below 1e-16."""
-    x = min(x, _ERFC_REACH)
-    return _polynomial(_ERFCX_SERIES, (x - 3) / (x + 3))
+    """``exp(x * x) * erfc(x)`` of a finite ``x >= 0``, to 1e-13."""
+    inverse = 1 / (x + 3)
+    return _polynomial(_ERFCX_SERIES, (x - 3) * inverse) * inverse

@@ -32,5 +32,5 @@ def test_atan():
 
 
 def test_scaled_erfc():
-    x = np.linspace(0, 6, 6001)
+    x = np.concatenate([np.linspace(0, 30, 6001), np.geomspace(30, 1e140, 501)])
     np.testing.assert_allclose([scaled_erfc(value) for value in x], erfcx(x), rtol=1e-13)

@@ -1,6 +1,7 @@
 """Simulation-based calibration (Talts et al. 2018): the truth's rank among posterior draws is uniform."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -39,18 +40,11 @@ def rank_errors(regression, assumed=None):
     return {key: error for key, error in errors.items() if not error < oracle.Z_LIMIT}
 
 
-# The moves see a prior only through its family and a response only through its likelihood,
-# so each response is crossed with the default prior, and each other prior meets two responses.
 @pytest.mark.parametrize(
     ("prior", "response"),
-    [("gdp", response) for response in RESPONSES]
-    + [(prior, "binary logit") for prior in ("gdp-2.5", "normal", "laplace", "horseshoe")]
-    + [
-        ("gdp-2.5", "ordered logit"),
+    [
+        *product(("gdp", "gdp-2.5", "normal", "laplace", "horseshoe"), RESPONSES),
         ("gdp-unbounded", "binary probit"),
-        ("normal", "softmax logit"),
-        ("laplace", "ordered probit"),
-        ("horseshoe", "softmax logit"),
     ],
 )
 def test_ranks_are_uniform(prior, response):

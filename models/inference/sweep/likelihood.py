@@ -5,7 +5,7 @@ import math
 from numpy.random import Generator
 
 from models.arrays import Floats
-from models.distributions.compiled import compiled, exp, inlined, log
+from models.distributions.compiled import compiled, exp, inlined, log, scaled_erfc
 from models.inference.sweep.state import FAR, ORDERED, SOFTMAX, State, Target
 
 # Each factor of the logistic product is at most 2, so this many cannot overflow.
@@ -28,35 +28,38 @@ def _log_logistic(eta: Floats, edge: Floats, sign: Floats, flip: float) -> float
     return total
 
 
-@compiled
+@inlined
 def _log_normal_cdf(x: float) -> float:
-    if x > -35:
-        return math.log(math.erfc(-x / math.sqrt(2)) / 2)
-    inverse = 1 / (x * x)  # erfc underflows here; the asymptotic series is good to 1e-10
-    return -x * x / 2 + math.log(
-        (1 - inverse * (1 - inverse * (3 - 15 * inverse))) / -x / math.sqrt(2 * math.pi)
-    )
+    scaled_tail = scaled_erfc(abs(x) / math.sqrt(2)) / 2
+    return log(scaled_tail if x < 0 else 1 - scaled_tail * exp(-x * x / 2)) - min(x, 0.0) ** 2 / 2
 
 
 @compiled
-def _log_probit(eta: Floats, lower: Floats, upper: Floats, sign: Floats) -> float:
+def _log_probit(eta: Floats, lower: Floats, sign: Floats) -> float:
     total = 0.0
     for i in range(len(eta)):
-        above, below = sign[i] * (eta[i] - lower[i]), upper[i] - eta[i]
+        total += _log_normal_cdf(sign[i] * (eta[i] - lower[i]))
+    return total
+
+
+@compiled
+def _log_ordered_probit(eta: Floats, lower: Floats, upper: Floats) -> float:
+    total = 0.0
+    for i in range(len(eta)):
+        above, below = eta[i] - lower[i], upper[i] - eta[i]
         # Phi(above) - Phi(-below) is symmetric in the two; starting from the smaller avoids cancellation.
-        near, far = min(above, below), max(above, below)
-        log_near = _log_normal_cdf(near)
-        total += log_near
-        if far < FAR / 2:
-            total += math.log1p(-math.exp(_log_normal_cdf(-far) - log_near))
+        log_near = _log_normal_cdf(min(above, below))
+        total += log_near + log(max(1 - exp(_log_normal_cdf(-max(above, below)) - log_near), 1e-300))
     return total
 
 
 @inlined
 def row_log_likelihood(target: Target, state: State, eta: Floats) -> float:
     """The log-likelihood of the row in focus, up to a constant. It is never above 0."""
+    if target.probit and target.response == ORDERED:
+        return _log_ordered_probit(eta, state.lower, state.upper)
     if target.probit:
-        return _log_probit(eta[: len(target.y)], state.lower, state.upper, state.sign)
+        return _log_probit(eta, state.lower, state.sign)
     total = _log_logistic(eta, state.lower, state.sign, 1.0)
     if target.response == ORDERED:
         total += _log_logistic(eta, state.upper, state.sign, -1.0)

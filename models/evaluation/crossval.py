@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,14 @@ from models.progress import progress_bar
 LOG_LOSS_ERROR = 0.005  # the Monte Carlo error of the pooled log loss at which folds stop
 _ROUNDS = 6
 _EFFORT_FOR_ALL_SAMPLES = 250  # the fewer samples are tested, the less their errors average out
+_LONGEST_RUN = 8  # in effort; a longer one would keep no more draws, so several are better
 _INNER_FOLDS = 5
+
+
+class _Run(NamedTuple):
+    fold: int
+    number: int  # sets the seed
+    effort: int
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,7 @@ class CrossValidation:
             return model.predict_proba(self.X.iloc[test]), 0.0
         # An odd held-out sample counts against the model; it must not stop the run.
         draws = np.hstack(list(model.probability_draws(self.X.iloc[test], check=False)))
-        own = draws[:, np.arange(len(test)), np.searchsorted(self.classes, self.y.iloc[test])]
+        own = self._own(draws, fold)
         if len(draws) == 1:
             return draws[0], 0.0
         from models.inference.diagnostics import diagnose
@@ -96,36 +103,67 @@ class CrossValidation:
         return prediction_table(self.y, self.splits, probabilities, self.classes)
 
     def run(self, estimator: Any, label: str = "cross-validation") -> HeldOut:
-        """Test on every fold; the noisiest folds get further runs until the error is small."""
-        n_folds, n_tested = len(self.splits), sum(len(split.test) for split in self.splits)
-        probabilities: list[Any] = [0.0] * n_folds
-        variances, spent = np.zeros(n_folds), np.zeros(n_folds, int)
-        pending, allowed = list(range(n_folds)), (LOG_LOSS_ERROR * n_tested) ** 2
-        first = max(1, min(8, round(_EFFORT_FOR_ALL_SAMPLES / n_tested))) * getattr(estimator, "effort", 1)
-        # Runs on different panels are different models, and their average would flatter either.
-        pooled = getattr(estimator, "panel", None) is None
-
-        def work(fold: int) -> None:
-            effort = int(spent[fold]) or first
-            model = self.fit(estimator, fold, run=int(spent[fold]), effort=effort)
-            new, variance = self.test(model, fold)
-            share = 0.5 if pooled and spent[fold] else 1.0
-            probabilities[fold] = share * new + (1 - share) * probabilities[fold]
-            variances[fold] = share**2 * variance + (1 - share) ** 2 * variances[fold]
-            spent[fold] += effort
-
-        for _ in range(_ROUNDS if getattr(estimator, "method", None) in ("sweep", "nuts") else 1):
-            self.each_fold(work, label, pending)
-            if variances.sum() <= allowed:
-                break
-            # A further run halves a fold's variance; aim a little below the limit.
-            noisiest = np.argsort(-variances)
-            enough = np.searchsorted(np.cumsum(variances[noisiest]) / 2, variances.sum() - 0.9 * allowed)
-            pending = noisiest[: enough + 1].tolist()
+        """Test on every fold, and say how far another seed would move the log loss."""
+        n_tested = sum(len(split.test) for split in self.splits)
+        least = 1 if len(self.classes) == 2 else 2  # several classes take longer to settle
+        effort = int(np.clip(round(_EFFORT_FOR_ALL_SAMPLES / n_tested), least, _LONGEST_RUN))
+        runs = self._pooled_runs if getattr(estimator, "panel", None) is None else self._panel_runs
+        probabilities, variance = runs(estimator, effort * getattr(estimator, "effort", 1), label)
         predictions = self.table(probabilities)
         if self.threshold is not None:
             predictions["predicted"] = np.concatenate(self._calls(estimator, probabilities))
-        return HeldOut(predictions, float(np.sqrt(variances.sum()) / n_tested))
+        return HeldOut(predictions, float(np.sqrt(variance) / n_tested))
+
+    def _runs(self, estimator: Any, runs: list[_Run], label: str) -> list[tuple[Floats, float]]:
+        def work(index: int) -> tuple[Floats, float]:
+            fold, number, effort = runs[index]
+            return self.test(self.fit(estimator, fold, number, effort=effort), fold)
+
+        return self.each_fold(work, label, range(len(runs)))
+
+    def _pooled_runs(self, estimator: Any, effort: int, label: str) -> tuple[list[Floats], float]:
+        """Probabilities and the summed loss's variance. The noisiest folds run again until that is small."""
+        n_folds, n_tested = len(self.splits), sum(len(split.test) for split in self.splits)
+        probabilities: list[Any] = [0.0] * n_folds
+        variances, spent = np.zeros(n_folds), np.zeros(n_folds, int)
+        runs, allowed = [_Run(fold, 0, effort) for fold in range(n_folds)], (LOG_LOSS_ERROR * n_tested) ** 2
+        for _ in range(_ROUNDS if getattr(estimator, "method", None) in ("sweep", "nuts") else 1):
+            for run, (new, variance) in zip(runs, self._runs(estimator, runs, label), strict=True):
+                spent[run.fold] += run.effort
+                share = run.effort / spent[run.fold]
+                probabilities[run.fold] = share * new + (1 - share) * probabilities[run.fold]
+                variances[run.fold] = share**2 * variance + (1 - share) ** 2 * variances[run.fold]
+            if variances.sum() <= allowed:
+                break
+            # As much again halves a fold's variance; aim a little below the limit.
+            noisiest = np.argsort(-variances)
+            enough = np.searchsorted(np.cumsum(variances[noisiest]) / 2, variances.sum() - 0.9 * allowed)
+            runs = []
+            for fold in noisiest[: enough + 1].tolist():
+                done = int(spent[fold])
+                step = min(done, max(effort, _LONGEST_RUN))
+                runs += [_Run(fold, number, step) for number in range(done, 2 * done, step)]
+        return probabilities, float(variances.sum())
+
+    def _panel_runs(self, estimator: Any, effort: int, label: str) -> tuple[list[Floats], float]:
+        """As ``_pooled_runs``, where most of the error is in which genes a run picks.
+
+        Runs on different panels are different models, and their average would flatter either. So the
+        second run of each fold serves only to measure the error.
+        """
+        n_folds = len(self.splits)
+        runs = [_Run(fold, number, effort) for number in range(2) for fold in range(n_folds)]
+        probabilities = [new for new, _ in self._runs(estimator, runs, label)]
+        losses = [
+            -np.log(np.maximum(self._own(new, run.fold), 1e-300)).sum()
+            for run, new in zip(runs, probabilities, strict=True)
+        ]
+        return probabilities[:n_folds], float(np.reshape(losses, (2, n_folds)).var(axis=0, ddof=1).sum())
+
+    def _own(self, probabilities: Floats, fold: int) -> Floats:
+        """From (..., sample, class), the probability of each test sample's label."""
+        labels = np.searchsorted(self.classes, self.y.iloc[self.splits[fold].test])
+        return probabilities[..., np.arange(len(labels)), labels]
 
     def _calls(self, estimator: Any, probabilities: Sequence[Floats]) -> list[Any]:
         def call(fold: int) -> Any:

@@ -27,6 +27,21 @@ def test_the_stated_monte_carlo_error_is_the_spread_over_seeds(validation):
     assert 0.48 < spread / stated < 1.63  # the central 99.9% for an sd from 16 values
 
 
+def test_a_panels_stated_error_covers_the_choice_of_genes(validation):
+    rng = np.random.default_rng(1)
+    stand_ins = rng.normal(size=(30, 40)) + 1.5 * (validation.y == "b").to_numpy()[:, None] * (
+        np.arange(40) < 12
+    )
+    validation = replace(validation, X=pd.DataFrame(stand_ins).add_prefix("g"))
+    runs = [replace(validation, seed=seed).run(models.SBGG(panel=2)) for seed in range(16)]
+    stated = np.sqrt(np.mean([run.log_loss_error**2 for run in runs]))
+    spread = np.std([point_estimate(run.predictions, "log_loss") for run in runs], ddof=1)
+    assert spread > 0.01
+    assert (
+        0.4 < spread / stated < 2.1
+    )  # the central 99.9% for a ratio of sds with 15 and 48 degrees of freedom
+
+
 def test_a_folds_model_and_threshold_ignore_its_test_samples(validation):
     validation = replace(validation, threshold="cv")
     split, estimator = validation.splits[0], models.SBGG(genes=10, panel=3)

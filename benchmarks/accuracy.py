@@ -4,6 +4,8 @@ The peers from R are timed on fitting alone; LSBGG's time includes preprocessing
 """
 
 import tempfile
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -40,8 +42,7 @@ TASKS: dict[str, dict[str, tuple[list[str], dict[str, object]]]] = {
         "van 't Veer": (["vantveer2002"], {}),
         "Rosenwald": (["rosenwald2002"], {}),
     },
-    # No default was chosen with these in view.
-    "unseen": {
+    "others": {
         "Beer survival": (["beer2002"], {"target": "status"}),
         "Beer sex": (["beer2002"], {"target": "sex"}),
         "van 't Veer ER": (["vantveer2002"], {"target": "er_positive", "missing": ["missing"]}),
@@ -51,6 +52,19 @@ TASKS: dict[str, dict[str, tuple[list[str], dict[str, object]]]] = {
             {"missing": ["TEL-AML", "T-ALL", "E2A-PBX1", "MLL"]},
         ),
         "Pickrell sex": (["pickrell2010_rnaseq"], {}),
+    },
+    # No default was chosen with these in view. docs/performance.md says where the studies come from.
+    "unseen": {
+        "Singh": (["singh2002"], {}),
+        "Chiaretti BCR-ABL": (["chiaretti2004"], {"missing": ["ALL1/AF4", "E2A/PBX1", "NUP-98", "p15/p16"]}),
+        "Chiaretti lineage": (["chiaretti2004"], {"target": "lineage"}),
+        "Chiaretti relapse": (["chiaretti2004"], {"target": "relapse"}),
+        "Chiaretti resistance": (["chiaretti2004"], {"target": "mdr"}),
+        "Bushel dose": (["bushel2007"], {}),
+        "Khan, 4 classes": (["khan2001"], {}),
+        "Dyrskjot, 5 classes": (["dyrskjot2004"], {"target": "outcome"}),
+        "TCGA breast, 3 classes": (["tcga"], {}),
+        "stem cells, 3 classes": (["stemcells"], {}),
     },
     "classes": {
         "Alizadeh": (["alizadeh"], {}),
@@ -77,23 +91,34 @@ def glmnet(validation: CrossValidation, alpha: float) -> tuple[pd.DataFrame, flo
         ), seconds
 
 
+def cross_validate(validation: CrossValidation, name: str) -> tuple[pd.DataFrame, float, float]:
+    """Held-out predictions, seconds, and the Monte Carlo error of the log loss."""
+    if name in GLMNET:
+        return *glmnet(validation, GLMNET[name]), 0.0
+    with threadpool_limits(1):
+        held_out, seconds = timed(lambda: validation.run(make_classifier(name)))
+    return held_out.predictions, seconds, held_out.log_loss_error
+
+
 def measure(data: models.Dataset, names: list[str], repeats: int) -> dict[str, dict[str, float]]:
+    """Each repeat is a 10-fold cross-validation of its own, as a user would run and wait for."""
     prepared = prepare(data, repeats=repeats)
-    validation = CrossValidation(prepared.X, prepared.y, prepared.splits, prepared.units, jobs=CORES)
+    runs: dict[str, list[tuple[pd.DataFrame, float, float]]] = {name: [] for name in names}
+    for repeat, splits in groupby(prepared.splits, attrgetter("repeat")):
+        validation = CrossValidation(
+            prepared.X, prepared.y, list(splits), prepared.units, seed=repeat, jobs=CORES
+        )
+        for name in names:
+            runs[name].append(cross_validate(validation, name))
     results = {}
     for name in names:
-        error = 0.0
-        if name in GLMNET:
-            table, seconds = glmnet(validation, GLMNET[name])
-        else:
-            with threadpool_limits(1):
-                held_out, seconds = timed(lambda name=name: validation.run(make_classifier(name)))
-            table, error = held_out.predictions, held_out.log_loss_error
+        tables, seconds, errors = zip(*runs[name], strict=True)
+        table = pd.concat(tables, ignore_index=True)
         results[name] = {metric: point_estimate(table, metric) for metric in ("log_loss", "auc")} | {
             "error": 1 - point_estimate(table, "accuracy"),
-            "slope": calibration(table, positive=None).slope if len(validation.classes) == 2 else np.nan,
-            "seconds": seconds,
-            "monte_carlo": error,
+            "slope": calibration(table, positive=None).slope if prepared.y.nunique() == 2 else np.nan,
+            "seconds": float(np.mean(seconds)),
+            "monte_carlo": max(errors),
         }
     return results
 
@@ -103,7 +128,9 @@ def main() -> None:
     parser.add_argument("tasks", nargs="*", default=list(TASKS))
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument(
-        "--models", default="lsbgg,glmnet,ridge,svm", help="glmnet, glmnet-lasso or any classifier"
+        "--models",
+        default="lsbgg,glmnet,glmnet-lasso,ridge,svm,random-forest",
+        help="glmnet, glmnet-lasso or any classifier",
     )
     arguments = parser.parse_args()
     names = [name for name in arguments.models.split(",") if name not in GLMNET or has_r_package("glmnet")]
@@ -124,6 +151,9 @@ def main() -> None:
             pd.concat(results).groupby(level=0, sort=False).mean().iterrows() if results else ()
         ):
             row("mean", name, *map(float, figures))
+        if results and (peers := [name for name in names if name != "lsbgg"]):
+            best = [figures.loc[peers].sort_values("log_loss").iloc[0] for figures in results]
+            row("mean", "the best peer of each task, in hindsight", *map(float, pd.DataFrame(best).mean()))
 
 
 if __name__ == "__main__":

@@ -190,7 +190,7 @@ class Chain:
         step = self.tuning.hyper_step
         if not step.any():
             return step
-        proportions = (step > 0) * np.sqrt(draws.var(axis=0) + step**2)
+        proportions = np.where(step > 0, np.sqrt(draws.var(axis=0) + step**2), 0.0)
         proportions[:, 0] /= np.sqrt(
             max(self.tuning.hyper_tries[LIFT], 1)
         )  # many lifts leave the others to the trusts

@@ -83,8 +83,8 @@ def sample(
     A run that has not converged becomes tuning for a longer one or, after a near miss, is doubled and
     thinned. So the kept draws come from one fixed kernel, and their number never grows.
     """
-    regression, finish = (
-        gaussian.reduce(regression, rng) if gaussian.reducible(regression) else (regression, dict)
+    regression, expand = (
+        gaussian.reduce(regression, rng) if gaussian.reducible(regression) else (regression, None)
     )
     target, shares = make_target(regression), association_shares(regression)
     chains = [Chain(target, regression.n_classes, shares, stream) for stream in rng.spawn(schedule.chains)]
@@ -114,7 +114,8 @@ def sample(
                 "tune": tuned,
                 "sweeps": sweeps,
             }
-            posterior = Posterior(finish(named_draws(regression, trace)), trace.log_likelihood, diagnostics)
+            draws = named_draws(regression, trace)
+            posterior = Posterior(expand(draws, each) if expand else draws, trace.log_likelihood, diagnostics)
             longest = (schedule.max_sweeps or 0) // schedule.draws
             shortfall = posterior.judge(genes=thin >= longest) if schedule.judged else 0
             if shortfall > 1 and thin >= longest and schedule.max_sweeps:

@@ -90,7 +90,7 @@ def scaling(_: str) -> None:
             X, y
         )
         run = partial(sample, estimator.regression_, rng=np.random.default_rng(0))
-        seconds = [timed(partial(run, Schedule(1, 10, 60, thin, judged=False)))[1] for thin in (1, 51)]
+        seconds = [timed(partial(run, Schedule(1, 10, 60, thin)))[1] for thin in (1, 51)]
         tracemalloc.start()
         estimator.set_params(draws=1000).fit(X, y)
         row(

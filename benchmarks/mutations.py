@@ -47,6 +47,7 @@ MUTATIONS = [
         "gene_moves",
         "log_ratio += tuning.log_chance[row, giver] - tuning.log_chance[row, heir]",
     ),
+    Mutation("hop: the uniform's density", "gene_moves", " + log(width)", ""),
     Mutation("polish: the Jacobian", "gene_moves", "log_ratio = log_factor", "log_ratio = 0.0"),
     Mutation(
         "polish: the multiplier's prior",
@@ -55,7 +56,13 @@ MUTATIONS = [
         prior="horseshoe",
     ),
     Mutation("polish: staying active", "gene_moves", "target.threshold <= abs(raw) <=", "abs(raw) <="),
-    Mutation("nudge: staying inactive", "gene_moves", "max(abs(old), abs(new)) <", "abs(old) <", "normal"),
+    Mutation(
+        "nudge: staying inactive",
+        "gene_moves",
+        "log_step(target, rng)\n        if max(abs(old), abs(new)) <",
+        "log_step(target, rng)\n        if abs(old) <",
+        "normal",
+    ),
     Mutation(
         "hold: the inactive genes' F_new / F_old",
         "hyper_moves",

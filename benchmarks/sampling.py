@@ -109,11 +109,11 @@ def until_enough(sampler: Sampler, limit: float) -> tuple[float, float, float]:
 
 
 def compare(
-    label: str, estimator: Any, X: pd.DataFrame, y: pd.Series, peers: list[Any], limit: float, effort: int
+    label: str, estimator: Any, X: pd.DataFrame, y: pd.Series, peers: list[Any], limit: float
 ) -> None:
     estimator.set_params(chains=CORES, n_jobs=CORES, random_state=0, precision="prediction", progress=False)
     estimator.set_params(draws=10).fit(X, y)
-    fit, seconds = timed(lambda: estimator.set_params(draws=KEPT, effort=effort).fit(X, y))
+    fit, seconds = timed(lambda: estimator.set_params(draws=KEPT).fit(X, y))
     ess, r_hat = quality(fit.posterior_.draws["beta"])
     row(label, "sweep", seconds, ess, f"{r_hat:.3f}", ess / seconds, "")
     for peer in peers:
@@ -147,7 +147,6 @@ def main() -> None:
                 data.y,
                 [gibbs, nuts],
                 arguments.limit,
-                2,
             )
     if "horseshoe" in arguments.parts and has_r_package("rstanarm"):
         compare(
@@ -157,13 +156,12 @@ def main() -> None:
             golub.y,
             [rstanarm],
             arguments.limit,
-            2,
         )
     for response, (source, order) in RESPONSES.items():
         data = models.load_dataset(source)
         for name in ("sbgg", "blr", "blr-laplace", "horseshoe") if response in arguments.parts else ():
             model = make_model(name, order=order)
-            compare(f"{name}, {response}, {source}", model, data.X, data.y, [nuts], arguments.limit, 1)
+            compare(f"{name}, {response}, {source}", model, data.X, data.y, [nuts], arguments.limit)
 
 
 if __name__ == "__main__":

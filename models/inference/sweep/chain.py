@@ -129,6 +129,7 @@ class Chain:
             block=int(np.clip(n_genes // 16, 1, LARGEST_BLOCK)),
             flips=_FLIPS if n_genes else 0,
             swaps=min(n_genes, _SWAPS + int(n_genes**_GROWTH / 35)),
+            hops=int(np.clip(len(target.y) // 10 - 7, 1, 60)) if n_genes else 0,  # of use with many samples
             hyper_tries=_hyper_tries(target, hyper_step),
             hyper_step=hyper_step,
             width=6.0,

@@ -195,6 +195,22 @@ def swap(target: Target, state: State, tuning: Tuning, rng: Generator, row: int)
 
 
 @inlined
+def hop(target: Target, state: State, tuning: Tuning, rng: Generator, row: int) -> None:
+    """Send an inactive gene from the urn to a uniform value below the threshold or, as often, to its prior.
+
+    Many samples can support a coefficient just below the threshold, where ``refresh`` seldom looks.
+    Each direction is the other's reverse.
+    """
+    gene, width = tuning.urn[row, _pick(rng, tuning.urn.shape[1])], 2 * target.threshold
+    old, outward = state.raw[row, gene], rng.random() < 0.5
+    new = width * (rng.random() - 0.5) if outward else _draw_inactive(target, state, rng, row, gene)
+    if max(abs(old), abs(new)) < target.threshold:
+        log_ratio = log_active_odds(target, state.scales, row, gene, new if outward else old) + log(width)
+        multiplier = state.multiplier[row, gene]
+        _accept_gene(target, state, rng, row, log_ratio if outward else -log_ratio, gene, new, multiplier)
+
+
+@inlined
 def draw_log_step(target: Target, rng: Generator) -> float:
     """A symmetric step on a log scale, from as narrow as the data can resolve to as wide as the prior."""
     return 1.5 * rng.standard_normal() * exp(-rng.random() * log(2 + len(target.y)) / 2)

@@ -13,7 +13,7 @@ from models.distributions.compiled import compiled, spliced
 from models.distributions.families import effect
 from models.inference.sweep import gene_moves, hyper_moves, likelihood, normal_moves, total_move
 from models.inference.sweep import state as records
-from models.inference.sweep.gene_moves import birth, death, log_active_odds, nudge, polish, refresh, swap
+from models.inference.sweep.gene_moves import birth, death, hop, log_active_odds, nudge, polish, refresh, swap
 from models.inference.sweep.hyper_moves import (
     derive_scales,
     hold_active,
@@ -100,6 +100,8 @@ def _move_rows(target: Target, state: State, tuning: Tuning, rng: Generator) -> 
                     death(target, state, tuning, rng, row)
             for _ in range(tuning.swaps):
                 swap(target, state, tuning, rng, row)
+            for _ in range(tuning.hops):
+                hop(target, state, tuning, rng, row)
             for _ in range(state.n_active[row]):  # polishing cannot change this count
                 polish(target, state, rng, row)
             n_columns = len(target.columns) if part % 4 == 0 else target.first_background

@@ -97,8 +97,9 @@ class Tuning(NamedTuple):
     """Proposal settings: they change efficiency, never the target, and are fixed once tuning ends."""
 
     block: int  # genes refreshed together, when the prior expects none to be active
-    flips: int  # births and deaths, and below swaps, in each part of a sweep
+    flips: int  # births and deaths, and below swaps and hops, in each part of a sweep
     swaps: int
+    hops: int
     hyper_tries: Floats  # of HOLD, STRETCH and LIFT: the mean number in a sweep
     hyper_step: Floats  # (HOLD, STRETCH or LIFT, hyperparameter): the sd of a random walk
     width: float  # of a proposed change in eta, as a Euclidean length

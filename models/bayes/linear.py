@@ -1,6 +1,5 @@
 """What the linear models share: all but the prior of the genes' coefficients."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -126,13 +125,9 @@ class LinearClassifier(BayesianClassifier):
         full, schedule = self.precision == "full", self._schedule(regression)
         chains, draws = schedule.chains, schedule.draws
         if self.method == "sweep":
-            from threadpoolctl import threadpool_limits
-
             from models.inference.sweep.sampling import sample
 
-            # The chains have the cores; BLAS's own threads would only compete with them.
-            with threadpool_limits(1) if self._jobs > 1 else nullcontext():
-                return sample(regression, schedule, rng, jobs=self._jobs, progress=self.progress)
+            return sample(regression, schedule, rng, jobs=self._jobs, progress=self.progress)
         from models.inference.density import COMPILING
         from models.inference.gradient import advi, non_centred, nuts
 

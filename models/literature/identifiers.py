@@ -84,7 +84,9 @@ def name_columns(
     check_choice("identifier type", id_type, ["auto", "entrez"])
     if not (isinstance(genes, pd.Index) and genes.dtype == "str"):
         genes = pd.Index(list(map(str, np.asarray(genes, dtype=object).tolist())), dtype="str")
-    ids, carried = _own_columns(GeneKey(genes, {} if symbols is None else dict(symbols.items())))
+    pairs = () if symbols is None else symbols.items()
+    given = {str(key): name for key, name in pairs if isinstance(name, str)}
+    ids, carried = _own_columns(GeneKey(genes, given))
     mapped = {} if gene_map is None else read_gene_map(Path(gene_map), ids)
     return ids, carried, _column(ids, mapped), id_type == "entrez"
 
@@ -96,8 +98,7 @@ def _own_columns(table: GeneKey) -> tuple[Names, Names]:
 
 
 def _column(ids: Names, names: Mapping[str, str]) -> Names:
-    by_id = {str(key): name for key, name in names.items() if isinstance(name, str)}
-    return tuple([by_id.get(key, "") for key in ids]) if by_id else ()
+    return tuple([names.get(key, "") for key in ids]) if names else ()
 
 
 @lru_cache(maxsize=16)

@@ -114,3 +114,11 @@ def test_a_mode_claims_no_uncertainty(study):
     assert table[["sd", "lower", "upper", "p_active", "bayes_factor"]].isna().all(axis=None)
     assert not table["supported"].any()
     assert table["mean"].abs().is_monotonic_decreasing
+
+
+def test_the_draws_of_a_wide_fit_do_not_depend_on_the_jobs():
+    data = models.load_dataset("alon")
+    one, two = (
+        models.BLR(precision="prediction", random_state=0, n_jobs=jobs).fit(data.X, data.y) for jobs in (1, 2)
+    )
+    np.testing.assert_array_equal(one.stacked("beta"), two.stacked("beta"))

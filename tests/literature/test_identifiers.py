@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -138,3 +139,9 @@ def test_any_names_get_one_symbol_each(names):
 
 def test_one_real_name_does_not_turn_column_labels_into_genes():
     assert gene_symbols(["TP53", *(f"g{number}" for number in range(1, 20))])[1:] == [""] * 19
+
+
+def test_a_missing_carried_symbol_is_no_symbol():
+    partly = pd.Series({"p1": "TP53", "p2": None}, dtype="string")
+    assert gene_symbols(["p1", "p2"], symbols=partly) == ["TP53", ""]
+    assert gene_symbols(["p1", "p2"], symbols={"p1": "TP53", "p2": "MYC"}) == ["TP53", "MYC"]

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ContextDecorator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from models.arrays import Floats
 from models.inference import gaussian
@@ -22,6 +24,8 @@ _NEAR_MISS = 4  # a well-tuned run that falls short by no more than this factor 
 _LONGEST_JUMP = 8  # a failed run is followed by one at most this many times longer
 # The hyperparameters' moves take most of a sweep. The rule needs them; predictions need draws more.
 _PREDICTING_HYPER_SHARE = 0.5
+# BLAS's own threads would compete with the chains, and round differently from one thread.
+_one_blas_thread: ContextDecorator = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,7 @@ def _tuning_stages(sweeps: int) -> list[tuple[int, int]]:
     return [(length // (step := math.ceil(length / 50)), step) for length in lengths]
 
 
+@_one_blas_thread
 def sample(
     regression: Regression,
     schedule: Schedule,

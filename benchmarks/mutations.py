@@ -47,7 +47,7 @@ MUTATIONS = [
         "gene_moves",
         "log_ratio += tuning.log_chance[row, giver] - tuning.log_chance[row, heir]",
     ),
-    Mutation("hop: the uniform's density", "gene_moves", " + log(width)", ""),
+    Mutation("hop: the uniform's density", "gene_moves", " + log(width)", "", "hops"),
     Mutation("polish: the Jacobian", "gene_moves", "log_ratio = log_factor", "log_ratio = 0.0"),
     Mutation(
         "polish: the multiplier's prior",

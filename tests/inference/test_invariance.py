@@ -29,13 +29,16 @@ def summaries(regression, draws):
     }
 
 
-@pytest.mark.parametrize("prior", oracle.PRIORS)
-def test_the_moves_keep_the_prior(prior):
-    regression = oracle.example(prior, RESPONSES.get(prior, "binary"), n=0, p=5, scale=0.6)
+# A hop's terms hardly matter where the prior is flat below the threshold, so it has a case of its own.
+@pytest.mark.parametrize("case", [*oracle.PRIORS, "hops"])
+def test_the_moves_keep_the_prior(case):
+    prior, scale, effort = ("gdp", 0.05, {"hops": 20}) if case == "hops" else (case, 0.6, {})
+    regression = oracle.example(prior, RESPONSES.get(prior, "binary"), n=0, p=5, scale=scale)
     directions = np.tile([1.0, -1, 1, 1, -1], (regression.n_rows, 1))
     target = make_target(regression)._replace(threshold=1.0, direction=directions)
     lopsided_urn = np.tile([0.0, 0.7, 0.0, 0.1, 0.2], (regression.n_rows, 1))
     chain = Chain(target, regression.n_classes, lopsided_urn, np.random.default_rng(1))
+    chain.tuning = chain.tuning._replace(**effort)
     trace = new_trace(target, chain.n_cuts, DRAWS)
     for _ in range(2):
         chain.run(trace, 1)

@@ -87,11 +87,17 @@ MUTATIONS = [
         "log_hyperprior(target, new) - log_hyperprior(target, old)",
         "0.0",
     ),
-    Mutation("lift: the Jacobian", "total_move", "log_ratio += log(squeeze * (new_size / size) ** 2)"),
+    Mutation(
+        "lift: the Jacobian",
+        "total_move",
+        "log_ratio += log(squeeze * (new_size / size) ** 2)",
+        prior="lifts",
+    ),
     Mutation(
         "lift: the bound's normalising constant",
         "total_move",
         "log_ratio += len(state.raw) * _log_bound_ratio(state)",
+        prior="lifts",
     ),
     Mutation(
         "lift: the hyperprior",

@@ -13,6 +13,11 @@ from tests.inference import oracle
 
 DRAWS = 60_000
 RESPONSES = {"gdp": "ordered", "laplace": "softmax"}
+# Other moves would hide these rare ones' errors, so each has a case: a prior, its scale and the tuning.
+RARE_MOVES = {
+    "hops": ("gdp", 0.05, {"hops": 20}),
+    "lifts": ("gdp", 0.6, {"hyper_tries": np.array([0.3, 0.3, 8])}),
+}
 
 
 def summaries(regression, draws):
@@ -29,10 +34,9 @@ def summaries(regression, draws):
     }
 
 
-# A hop's terms hardly matter where the prior is flat below the threshold, so it has a case of its own.
-@pytest.mark.parametrize("case", [*oracle.PRIORS, "hops"])
+@pytest.mark.parametrize("case", [*oracle.PRIORS, *RARE_MOVES])
 def test_the_moves_keep_the_prior(case):
-    prior, scale, effort = ("gdp", 0.05, {"hops": 20}) if case == "hops" else (case, 0.6, {})
+    prior, scale, effort = RARE_MOVES.get(case, (case, 0.6, {}))
     regression = oracle.example(prior, RESPONSES.get(prior, "binary"), n=0, p=5, scale=scale)
     directions = np.tile([1.0, -1, 1, 1, -1], (regression.n_rows, 1))
     target = make_target(regression)._replace(threshold=1.0, direction=directions)

@@ -15,9 +15,8 @@ def run(
 ) -> None:
     data = read_dataset(sources, **reading)
     folder = out or unused_folder(re.sub(r"[^\w.-]+", "-", f"{options['model']}-{data.name}"))
-    with results_folder(
-        folder, bayesian=options["model"] in MODELS
-    ) as scratch:  # refuses before any sampling
+    # An unsuitable folder is refused here, before any sampling.
+    with results_folder(folder, bayesian=options["model"] in MODELS) as scratch:
         from models.workflows.analysis import analyse
 
         analysis = analyse(data, say=lambda line: print(line, flush=True), **options)

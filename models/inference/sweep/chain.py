@@ -192,8 +192,7 @@ class Chain:
         if not step.any():
             return step
         proportions = np.where(step > 0, np.sqrt(draws.var(axis=0) + step**2), 0.0)
-        proportions[:, 0] /= np.sqrt(
-            max(self.tuning.hyper_tries[LIFT], 1)
-        )  # many lifts leave the others to the trusts
+        # Many lifts leave the other moves to the trusts.
+        proportions[:, 0] /= np.sqrt(max(self.tuning.hyper_tries[LIFT], 1))
         size = np.linalg.norm(step, axis=1, keepdims=True) * np.clip(np.sqrt(rate / 0.3), 0.4, 1.5)
         return np.asarray(size * np.sqrt(_shares(proportions**2)))

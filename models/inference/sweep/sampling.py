@@ -106,8 +106,9 @@ def sample(
             trace = empty_trace(n_draws)
             _fill(chains, trace, step, each, bar)
             _adapt(chains, trace, each)
-        for chain in () if schedule.judged else chains:
-            chain.tuning.hyper_tries[:] *= _PREDICTING_HYPER_SHARE
+        if not schedule.judged:
+            for chain in chains:
+                chain.tuning.hyper_tries[:] *= _PREDICTING_HYPER_SHARE
         trace = empty_trace(schedule.draws)
         while True:
             _fill(chains, _rows(trace, np.s_[:, kept:]), thin, each, bar)

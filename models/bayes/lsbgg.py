@@ -6,7 +6,8 @@ scale_j = total * softmax(trust * z + variance_trust * v)_j
 log total ~ Normal(0.5, 1), trust ~ Normal(0.5, 1), variance_trust ~ Normal(0.5, 0.5)
 background_k ~ Normal(0, 1), log spread ~ Normal(1, 0.75)
 
-z and v are the normal scores of a gene's rank in the literature and by variance.
+z and v are the normal scores of a gene's rank in the literature and by variance. For a softmax on a
+whole profile, the slab is halved and the total doubled.
 """
 
 from dataclasses import replace
@@ -47,8 +48,8 @@ class LSBGG(LinearClassifier):
     scale : float, optional
         A fixed scale for the average gene; by default the total scale is learned.
     slab : float, "auto" or None
-        The bound on a coefficient; by default the prior file's, or 5. Without one, a posterior mean
-        need not exist.
+        The bound on a coefficient; by default the prior file's, or 5, or 2.5 for a softmax with a learned
+        scale on 100 genes or more, none chosen by label. Without one, a posterior mean need not exist.
     background : bool or "auto"
         Whether many genes may act together, through their principal components. "auto" is yes for a
         learned scale on all the genes, if there are more genes than samples and no panel is asked for.
@@ -86,9 +87,11 @@ class LSBGG(LinearClassifier):
         shape: Any = self.shape or (
             SHAPE if literature is None or literature.shape is None else literature.shape
         )
-        slab = (
-            (getattr(literature, "slab", None) or SLAB) if self.slab == "auto" else float(self.slab or np.inf)
-        )
+        # A softmax's log odds is the difference of two classes' coefficients, so each gets half the bound,
+        # and twice the genes to make that up. A few chosen genes could not, and keep the whole bound.
+        parts = 2 if self._wanted("auto", training, self.response_ == "softmax") else 1
+        usual_slab = getattr(literature, "slab", None) or SLAB / parts
+        slab = usual_slab if self.slab == "auto" else float(self.slab or np.inf)
         prior = Shrinkage(
             "gdp", np.full(n_genes, self.scale or 1 / max(n_genes, 1)), np.full(n_genes, shape), slab
         )
@@ -97,7 +100,8 @@ class LSBGG(LinearClassifier):
             prior = replace(
                 prior, rankings=(Ranking("variance_trust", ndtri(ranks / (n_genes + 1)), VARIANCE_TRUST),)
             )
-        return prior if self.scale else replace(prior, log_total=LOG_TOTAL)
+        log_total = replace(LOG_TOTAL, mean=LOG_TOTAL.mean + np.log(parts))
+        return prior if self.scale else replace(prior, log_total=log_total)
 
     def _regression(self, training: Training) -> Regression:
         regression = super()._regression(training)

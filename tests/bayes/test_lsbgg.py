@@ -128,3 +128,31 @@ def test_where_the_default_prior_does_not_apply_the_fit_is_sbgg():
     )
     assert default.name_ == "SBGG"
     np.testing.assert_array_equal(default.predict_proba(X), plain.predict_proba(X))
+
+
+@pytest.fixture(scope="module")
+def subtypes():
+    """Three classes that a few of 150 genes separate, so the likelihood pushes them towards the bound."""
+    y = np.arange(60) % 3
+    genes = np.random.default_rng(0).normal(size=(60, 150))
+    genes[:, :3] += 8 * np.eye(3)[y]
+    return genes, y
+
+
+@pytest.mark.parametrize(
+    ("settings", "bound", "total"),
+    [
+        ({}, 2.5, 2),
+        ({"slab": 4}, 4, 2),
+        ({"order": [0, 1, 2]}, 5, 1),
+        ({"genes": 120}, 5, 1),
+        ({"panel": 3}, 5, 1),
+    ],
+)
+def test_a_softmax_on_a_whole_profile_has_half_the_bound_and_twice_the_total(
+    subtypes, settings, bound, total
+):
+    options = {"transform": "none", "precision": "prediction", "background": False, "random_state": 0}
+    fit = models.SBGG(**options, **settings).fit(*subtypes)
+    assert 0.9 * bound < np.abs(fit.stacked("beta")).max() <= bound
+    assert np.exp(fit.regression_.prior.log_total.mean - 0.5) == pytest.approx(total)

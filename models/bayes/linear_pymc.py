@@ -13,6 +13,13 @@ from models.inference.density import Density, compiled_once
 from models.inference.gradient import non_centred
 from models.inference.regression import Regression
 
+_DIMS = {
+    "X": ("specimen", "gene"),
+    "labels": ("specimen",),
+    "covariates": ("specimen", "covariate"),
+    "components": ("specimen", "component"),
+}
+
 
 def _probit_log_odds(margin: Any) -> Any:
     """``logit(Phi(margin))``. Phi itself rounds to 1 beyond 8, where its gradient would stop NUTS."""
@@ -53,6 +60,13 @@ def observe(eta: Any, y: Any, response: str, link: str, n_classes: int, cutpoint
         )
 
 
+def _data(regression: Regression) -> dict[str, Any]:
+    """The values of the model's ``pm.Data``, by name; None for a term that it lacks."""
+    data: dict[str, Any] = {"X": regression.X.astype(float), "labels": regression.y}
+    data |= {"covariates": regression.covariates, "components": regression.components}
+    return data | {f"z_{each.variable}": each.z for each in regression.prior.rankings}
+
+
 def linear_model(
     regression: Regression, coords: dict[str, list[str]], coefficients: Callable[..., Any]
 ) -> pm.Model:
@@ -63,29 +77,37 @@ def linear_model(
         return values if rows else values[0]
 
     with pm.Model(coords={name: values for name, values in coords.items() if values}) as model:
-        X = pm.Data("X", regression.X.astype(float), dims=("specimen", "gene"))
-        y = pm.Data("labels", regression.y, dims="specimen")
-
+        data = {
+            name: pm.Data(name, values, dims=_DIMS.get(name))
+            for name, values in _data(regression).items()
+            if values is not None
+        }
         hyper = {name: pm.Normal(name, h.mean, h.sd) for name, h in prior.hyperpriors.items() if h.sd > 0}
-        rankings = tuple(replace(each, z=pm.Data(f"z_{each.variable}", each.z)) for each in prior.rankings)
+        rankings = tuple(replace(each, z=data[f"z_{each.variable}"]) for each in prior.rankings)
         mean = 0.0 if prior.mean is None else per_row(prior.mean)
         beta = coefficients(prior, mean, replace(prior, rankings=rankings).scales(hyper, pt), (*rows, "gene"))
         if prior.p_up is not None:
             p_up = per_row(prior.p_up)
             pm.Potential("direction", pt.log(2 * pt.switch(beta > mean, p_up, 1 - p_up)))
 
-        eta = regression.offset + beta @ X.T
+        eta = regression.offset + beta @ data["X"].T
         if regression.response != "ordered":
             eta += pm.Normal("intercept", 0, regression.intercept_sd, dims=rows or None)[..., None]
         if regression.covariates is not None:
             gamma = pm.Normal("gamma", 0, regression.covariate_sd, dims=(*rows, "covariate"))
-            eta += gamma @ pm.Data("covariates", regression.covariates, dims=("specimen", "covariate")).T
+            eta += gamma @ data["covariates"].T
         if regression.components is not None:
-            components = pm.Data("components", regression.components, dims=("specimen", "component"))
             spread = pt.exp(pm.Normal("log_spread", regression.log_spread.mean, regression.log_spread.sd))
-            eta += spread * pm.Normal("background", dims=(*rows, "component")) @ components.T
+            eta += spread * pm.Normal("background", dims=(*rows, "component")) @ data["components"].T
         eta = pm.Deterministic("eta", eta, dims=(*rows, "specimen"))
-        observe(eta, y, regression.response, regression.link, regression.n_classes, regression.intercept_sd)
+        observe(
+            eta,
+            data["labels"],
+            regression.response,
+            regression.link,
+            regression.n_classes,
+            regression.intercept_sd,
+        )
     return model
 
 
@@ -94,10 +116,7 @@ def linear_density(regression: Regression, build: Callable[[], pm.Model], builde
 
     ``builder`` stands for whatever ``build`` depends on beside the regression.
     """
-    prior = regression.prior
-    data: dict[str, Any] = {"X": regression.X.astype(float), "labels": regression.y}
-    data |= {"covariates": regression.covariates, "components": regression.components}
-    data |= {f"z_{each.variable}": each.z for each in prior.rankings}
+    prior, data = regression.prior, _data(regression)
     rest = [
         {name: value for name, value in vars(part).items() if name not in (*data, "y", "prior", "rankings")}
         for part in (replace(regression), replace(prior))  # the copies hold no cached properties

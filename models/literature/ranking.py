@@ -1,6 +1,7 @@
 """One ranking, and how it is laid over the genes of a data set."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from statistics import NormalDist
 
@@ -97,8 +98,13 @@ class Ranking:
             fix = "a gene map (a .chip or two-column file) can link them"
         return (
             f"the prior {self.name!r} covers {covered:,} of {len(data.ids):,} genes: the data has "
-            f"{examples(data.ids)} and the ranking has {examples(self.table()['gene'][:6])}; {fix}"
+            f"{examples(data.ids)} and the ranking has {self._best_genes}; {fix}"
         )
+
+    @cached_property
+    def _best_genes(self) -> str:
+        """Kept, because every fold of a study that the default prior does not cover meets the refusal."""
+        return examples(self.table()["gene"][:6])
 
     def top_shares(self, scores: Floats) -> Floats:
         """For each of the data's genes, the share of genes ranked above it: 0.5, the middle, when unranked.

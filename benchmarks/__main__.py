@@ -1,23 +1,35 @@
-"""Run every benchmark behind docs/performance.md, each in a process of its own. It takes over an hour."""
+"""Run the benchmarks of docs/performance.md at that page's settings, each in a process of its own.
+
+It takes about an hour and a half.
+"""
 
 import subprocess
 import sys
 
 from benchmarks.common import studies_parser
 
-folder = studies_parser(__doc__).parse_args().studies
-studies = ["--studies", str(folder)] if folder else []
-for name in (
-    "sampling",
-    "accuracy",
-    "commands",
-    "calls",
-    "predict",
+PARTS = (
+    "accuracy classes --repeats 10 --models lsbgg,glmnet",
+    "accuracy panel",
+    "accuracy others more --repeats 1 --models lsbgg,uncalibrated,glmnet",
+    "accuracy unseen --repeats 2 --models lsbgg,uncalibrated,glmnet",
+    "sampling binary softmax ordered --limit 25",
     "network",
+    "commands",
+    "predict",
+    "sampling 500 rosenwald horseshoe --limit 120",
+    "sampling all",
+    "calls",
     "reading",
     "selectors",
     "compare",
-):
-    print(f"\n## {name}", flush=True)
-    options = studies if name in ("sampling", "accuracy") else []
+    "planted",
+)
+
+folder = studies_parser(__doc__).parse_args().studies
+for part in PARTS:
+    print(f"\n## {part}", flush=True)
+    name, *options = part.split()
+    if folder and name in ("sampling", "accuracy"):
+        options += ["--studies", str(folder)]
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options], check=True)

@@ -144,7 +144,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument(
         "--models",
-        default="lsbgg,glmnet,glmnet-lasso,ridge,svm,random-forest",
+        default="lsbgg,uncalibrated,glmnet,glmnet-lasso,ridge,svm,random-forest",
         help="glmnet, glmnet-lasso, uncalibrated (LSBGG) or any classifier",
     )
     arguments = parser.parse_args()

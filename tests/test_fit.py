@@ -219,3 +219,9 @@ def test_every_kind_of_model_reaches_a_report(files, tmp_path, open_page, n_clas
         assert (tmp_path / "out" / "figures" / "forest.pdf").read_bytes().startswith(b"%PDF")
         assert main([*files(labels), "--cv", "0", "--out", "out"]) == 0
         assert not list((tmp_path / "out" / "figures").iterdir())
+
+
+def test_checks_that_cannot_be_made_are_announced_first(files, capsys):
+    options = "--model blr --scale 1 --inference map --cv 0 --checks --out out"
+    assert main([*files([f"c{number % 2}" for number in range(30)]), *options.split()]) == 0
+    assert capsys.readouterr().out.startswith("There will be no predictive checks")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
@@ -120,6 +121,11 @@ class BayesianClassifier(Predictor):
         from models.literature import load_prior
 
         return load_prior(self.prior).for_genes(expression.columns, **self._naming(expression))
+
+    def without_literature(self, literature: "GenePrior") -> Self:
+        """An unfitted copy that lacks what ``literature_for`` found, and is otherwise the same model."""
+        plain: Self = clone(self).set_params(prior=None)
+        return plain
 
     def _naming(self, expression: pd.DataFrame) -> dict[str, Any]:
         return {"symbols": carried_symbols(expression), "gene_map": self.gene_map, "id_type": self.id_type}

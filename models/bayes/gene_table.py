@@ -22,8 +22,8 @@ def evidence(p_active: Floats, p_prior: Floats, error: Floats, n_draws: int) -> 
     """
 
     def factor(probability: Floats) -> Floats:
-        probability = np.clip(probability, 0, 1 - 0.5 / n_draws)  # the draws cannot show more
-        prior = np.clip(p_prior, 1e-12, 1 - 1e-12)
+        most = 1 - 0.5 / n_draws  # the draws cannot show more, so a surer prior is no evidence against a gene
+        probability, prior = np.clip(probability, 0, most), np.clip(p_prior, 1e-12, most)
         return np.asarray(probability / (1 - probability) * (1 - prior) / prior)
 
     supported = (factor(p_active - 2 * error) > SUPPORT) & (p_active * n_draws >= _FEWEST_ACTIVE_DRAWS)

@@ -7,11 +7,11 @@ log total ~ Normal(0.5, 1), trust ~ Normal(0.5, 1), variance_trust ~ Normal(0.5,
 background_k ~ Normal(0, 1), log spread ~ Normal(1, 0.75)
 
 z and v are the normal scores of a gene's rank in the literature and by variance. For a softmax on a
-whole profile, the slab is halved and the total doubled.
+whole profile, the slab is halved.
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,8 @@ class LSBGG(LinearClassifier):
         A fixed scale for the average gene; by default the total scale is learned.
     slab : float, "auto" or None
         The bound on a coefficient; by default the prior file's, or 5, or 2.5 for a softmax with a learned
-        scale on 100 genes or more, none chosen by label. Without one, a posterior mean need not exist.
+        scale on 100 genes or more, none chosen by label, and no panel. Without one, a posterior mean need
+        not exist.
     background : bool or "auto"
         Whether many genes may act together, through their principal components. "auto" is yes for a
         learned scale on all the genes, if there are more genes than samples and no panel is asked for.
@@ -87,10 +88,10 @@ class LSBGG(LinearClassifier):
         shape: Any = self.shape or (
             SHAPE if literature is None or literature.shape is None else literature.shape
         )
-        # A softmax's log odds is the difference of two classes' coefficients, so each gets half the bound,
-        # and twice the genes to make that up. A few chosen genes could not, and keep the whole bound.
-        parts = 2 if self._wanted("auto", training, self.response_ == "softmax") else 1
-        usual_slab = getattr(literature, "slab", None) or SLAB / parts
+        # A softmax's log odds is the difference of two classes' coefficients, so each gets half the bound.
+        # More genes then share an effect, which does not suit a search for a few that suffice.
+        halved = self._wanted("auto", training, self.response_ == "softmax" and self.panel is None)
+        usual_slab = getattr(literature, "slab", None) or (SLAB / 2 if halved else SLAB)
         slab = usual_slab if self.slab == "auto" else float(self.slab or np.inf)
         prior = Shrinkage(
             "gdp", np.full(n_genes, self.scale or 1 / max(n_genes, 1)), np.full(n_genes, shape), slab
@@ -100,8 +101,7 @@ class LSBGG(LinearClassifier):
             prior = replace(
                 prior, rankings=(Ranking("variance_trust", ndtri(ranks / (n_genes + 1)), VARIANCE_TRUST),)
             )
-        log_total = replace(LOG_TOTAL, mean=LOG_TOTAL.mean + np.log(parts))
-        return prior if self.scale else replace(prior, log_total=log_total)
+        return prior if self.scale else replace(prior, log_total=LOG_TOTAL)
 
     def _regression(self, training: Training) -> Regression:
         regression = super()._regression(training)
@@ -150,6 +150,18 @@ class LSBGG(LinearClassifier):
             )
         except PriorDoesNotApply:
             return None
+
+    def without_literature(self, literature: "GenePrior") -> Self:
+        """A prior file's shape and bound are not knowledge about genes, nor is what its bins turn off."""
+        plain, has_bins = super().without_literature(literature), literature.scale is not None
+        if self.slab == "auto":
+            plain.slab = literature.slab or (SLAB if has_bins else "auto")
+        if has_bins:
+            plain.background, plain.variance_prior = self.background is True, self.variance_prior is True
+            plain.calibrate = False
+        elif self.shape is None and literature.shape is not None:
+            plain.shape = float(literature.shape[0])
+        return plain
 
     def _name(self, literature: "GenePrior | None") -> str:
         return "SBGG" if literature is None else "LSBGG"

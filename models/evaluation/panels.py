@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from models.arrays import Floats
@@ -16,9 +17,10 @@ def panel_curve(validation: CrossValidation, estimator: Any, whole: pd.DataFrame
     """For each size: the log loss, its excess over the predictions ``whole``, and whether to recommend it.
 
     Every fold chooses its own panels. The smallest size whose excess is within the tolerance is recommended.
+    ``genes_used`` is the folds' mean, which is less than the size where few genes are supported.
     """
 
-    def work(fold: int) -> list[Floats]:
+    def work(fold: int) -> tuple[int, list[Floats]]:
         table = validation.fit(estimator, fold, panel=max(SIZES)).genes_
         best = table.loc[table["in_panel"], "gene"].unique().tolist()
         # Where few genes are supported, the larger sizes are all one panel.
@@ -29,15 +31,14 @@ def panel_curve(validation: CrossValidation, estimator: Any, whole: pd.DataFrame
             )[0]
             for length in set(lengths)
         }
-        return [tested[length] for length in lengths]
+        return len(best), [tested[length] for length in lengths]
 
     rows = []
-    for size, probabilities in zip(
-        SIZES, zip(*validation.each_fold(work, "panels"), strict=True), strict=True
-    ):
+    supported, by_fold = zip(*validation.each_fold(work, "panels"), strict=True)
+    for size, probabilities in zip(SIZES, zip(*by_fold, strict=True), strict=True):
         table = validation.table(probabilities)
         excess = paired_difference(table, whole, "log_loss", groups=validation.units)
-        rows.append((size, point_estimate(table, "log_loss"), *excess))
-    curve = pd.DataFrame(rows, columns=["genes", "log_loss", "excess", "lower", "upper"])
+        rows.append((size, np.minimum(size, supported).mean(), point_estimate(table, "log_loss"), *excess))
+    curve = pd.DataFrame(rows, columns=["genes", "genes_used", "log_loss", "excess", "lower", "upper"])
     enough = curve["excess"] <= TOLERANCE
     return curve.assign(recommended=enough & (enough.cumsum() == 1))

@@ -64,7 +64,14 @@ def plot_predictive(model: Any, group: str) -> Figure:
     else:
         step = max(1, model.posterior_.log_likelihood.size // _PREDICTIVE_DRAWS)
         posterior = model.idata_["posterior"].to_dataset().isel(draw=slice(None, None, step))
-        simulated = pm.sample_posterior_predictive(posterior, progressbar=False, **options)
+        drawn = [variable.name for variable in model.model_.free_RVs if variable.name in posterior]
+        simulated = pm.sample_posterior_predictive(posterior, progressbar=False, freeze_vars=drawn, **options)
+    what = "share of positives" if model.response_ == "binary" else "mean class number"
+    if model.response_ == "softmax":  # the numbers of unordered classes have no mean
+        commonest = np.bincount(model.training_.y).argmax()
+        what = f"share of {model.class_names_[commonest]}"
+        for labels in (simulated[f"{group}_predictive"], simulated["observed_data"]):
+            labels["y"] = (labels["y"] == commonest).astype(int)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*look binary")  # their mean is a fine statistic
         collection = arviz_plots.plot_ppc_tstat(
@@ -72,13 +79,14 @@ def plot_predictive(model: Any, group: str) -> Figure:
             group=f"{group}_predictive",
             t_stat="mean",
             kind="hist",
+            visuals={"observed_tstat": True},  # off by default beside a prior
             backend="matplotlib",
             figure_kwargs={"figsize": (4.8, 3)},
         )
     figure: Figure = collection.viz["figure"].item()
     plt.close(figure)
-    what = "share of positives" if model.response_ == "binary" else "mean class number"
-    figure.axes[0].set(title=f"{group} predictive", xlabel=f"{what} (the dot is the data)")
+    figure.axes[0].set_title(f"{group} predictive")
+    figure.axes[0].set_xlabel(f"{what} (the dot is the data)", parse_math=False)
     figure.set_layout_engine("constrained")
     return figure
 

@@ -125,11 +125,12 @@ def _genes(analysis: Any) -> list[str]:
         "at which a gene is called active.",
         f"The probabilities of being active, after the data and before, are {listed}.",
     ]
-    for group in analysis.groups.head(2).itertuples():
+    for _, group in analysis.groups.head(2).iterrows():
         if len(group.genes) > 1 and group.p_any_active >= 0.5:
+            where = f" for {group['class']}" if "class" in group else ""
             sentences.append(
                 f"{len(group.genes)} correlated genes ({examples(group.symbols)}) stand in for one another: "
-                f"at least one is active with probability {_chance(group.p_any_active)}, from "
+                f"at least one is active{where} with probability {_chance(group.p_any_active)}, from "
                 f"{_percent(group.p_any_active_prior)}."
             )
     if isinstance(model.genes, Integral):
@@ -147,10 +148,11 @@ def _panel(analysis: Any) -> list[str]:
         sentences.append(f"The panel is {examples(panel, 30)}." if len(panel) else "The panel is empty.")
     if curve is not None and analysis.held_out and _beats_guessing(analysis):
         if not curve["recommended"].any():
-            return [
-                *sentences,
-                f"No panel of up to {curve['genes'].max()} genes predicts as well as the whole model.",
-            ]
+            most, used = curve["genes"].max(), curve["genes_used"].max()
+            sentences.append(f"No panel of up to {most} genes predicts as well as the whole model.")
+            if used < most:
+                sentences.append(f"Only supported genes enter a panel, so the largest averaged {used:.1f}.")
+            return sentences
         best = curve[curve["recommended"]].iloc[0]
         claim = "loses nothing" if best.upper <= TOLERANCE else "shows no loss (though one is not ruled out)"
         sentences.append(

@@ -66,16 +66,7 @@ def _rivals(estimator: Any, study: Study, controls: bool, seed: int) -> dict[str
 
     rivals = {}
     if (literature := estimator.literature_for(study.data.X)) is not None:
-        rivals[PLAIN] = clone(estimator).set_params(prior=None)
-        # A prior file's shape and bound are not knowledge about genes, so the rival keeps them.
-        if getattr(estimator, "slab", None) == "auto" and literature.slab:
-            rivals[PLAIN].slab = literature.slab
-        if (
-            getattr(estimator, "shape", 0) is None
-            and literature.shape is not None
-            and literature.scale is None
-        ):
-            rivals[PLAIN].shape = float(literature.shape[0])
+        rivals[PLAIN] = estimator.without_literature(literature)
         if controls:
             prior = load_prior(literature.name if str(estimator.prior) == "default" else estimator.prior)
             rivals[SHUFFLED] = clone(estimator).set_params(prior=prior.shuffled(seed))
@@ -161,6 +152,8 @@ def analyse(
     resampling = {"cv": cv, "repeats": repeats, "folds": folds, "groups": groups, "seed": seed}
     study = prepare(data, positive=positive, covariates=covariates, **resampling)  # type: ignore[arg-type]
     threshold = _threshold(study, threshold, miss_cost)
+    if prevalence is not None and study.positive is None:
+        raise InputError(f"a prevalence applies to two classes, but there are {study.y.nunique()}")
     estimators = {MODEL: estimator}
     if bayesian:
         estimator.set_params(

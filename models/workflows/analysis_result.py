@@ -97,7 +97,7 @@ class Analysis:
         ]
         cause = "" if getattr(self.model, "panel", None) is None else ": another seed picks other panels"
         found += [
-            f"The cross-validated log loss of {self.name_of(role)} has a Monte Carlo error of "
+            f"{self.name_of(role)}: the cross-validated log loss has a Monte Carlo error of "
             f"{result.log_loss_error:.3f}{cause}."
             for role, result in self.held_out.items()
             if result.log_loss_error > 2 * LOG_LOSS_ERROR

@@ -14,6 +14,9 @@ def run(
     sources: list[str], reading: dict[str, Any], options: dict[str, Any], out: Path | None, **writing: Any
 ) -> None:
     data = read_dataset(sources, **reading)
+    simulates = options["model"] in MODELS and options.get("inference") not in ("map", "evidence")
+    if writing["checks"] and not simulates:
+        print("There will be no predictive checks: they need a posterior from sweep, nuts or advi.")
     folder = out or unused_folder(re.sub(r"[^\w.-]+", "-", f"{options['model']}-{data.name}"))
     # An unsuitable folder is refused here, before any sampling.
     with results_folder(folder, bayesian=options["model"] in MODELS) as scratch:

@@ -67,6 +67,7 @@ def test_draws_from_the_prior_show_no_evidence(name):
         (0.3, 0.1, 0.03, 3.857, False),  # within Monte Carlo error of 3
         (0.004, 1e-5, 0.0014, 401.6, False),  # eight lucky draws
         (1.0, 0.5, 0.0, 3999, True),  # all that 2,000 draws can show
+        (1.0, 1.0, 0.0, 1, False),  # a prior mean beyond the bound leaves nothing to learn
     ],
 )
 def test_evidence(p_active, p_prior, error, factor, supported):

@@ -140,19 +140,42 @@ def subtypes():
 
 
 @pytest.mark.parametrize(
-    ("settings", "bound", "total"),
-    [
-        ({}, 2.5, 2),
-        ({"slab": 4}, 4, 2),
-        ({"order": [0, 1, 2]}, 5, 1),
-        ({"genes": 120}, 5, 1),
-        ({"panel": 3}, 5, 1),
-    ],
+    ("settings", "bound"),
+    [({}, 2.5), ({"slab": 4}, 4), ({"order": [0, 1, 2]}, 5), ({"genes": 120}, 5), ({"panel": 3}, 5)],
 )
-def test_a_softmax_on_a_whole_profile_has_half_the_bound_and_twice_the_total(
-    subtypes, settings, bound, total
-):
+def test_a_softmax_on_a_whole_profile_has_half_the_bound(subtypes, settings, bound):
     options = {"transform": "none", "precision": "prediction", "background": False, "random_state": 0}
     fit = models.SBGG(**options, **settings).fit(*subtypes)
     assert 0.9 * bound < np.abs(fit.stacked("beta")).max() <= bound
-    assert np.exp(fit.regression_.prior.log_total.mean - 0.5) == pytest.approx(total)
+    # A panel's gene table is that of the fit that chose it.
+    assert 0.9 * bound < fit.genes_[["lower", "upper"]].abs().max().max() <= bound
+
+
+BINS = "[[bin]]\ntop = 0.3\nshape = 1.0\nscale = 0.5\n[[bin]]\ntop = 1.0\nshape = 1.0\nscale = 0.01"
+
+
+@pytest.mark.parametrize(
+    ("top", "rest", "settings"),
+    [
+        ("", "", {}),
+        ("shape = 2.0\nslab = 3.0", "", {}),
+        ("shape = 2.0\nslab = 3.0", "", {"shape": 3, "slab": None}),
+        ("", BINS, {}),
+        ("", BINS, {"background": True}),
+    ],
+)
+def test_the_model_without_the_literature_is_otherwise_the_same(subtypes, tmp_path, top, rest, settings):
+    genes = pd.DataFrame(subtypes[0]).add_prefix("g")
+    pd.DataFrame({"gene": genes.columns, "score": -np.arange(150.0)}).to_csv(tmp_path / "s.csv", index=False)
+    (tmp_path / "prior.toml").write_text(f'format = 1\n{top}\n[[ranking]]\nfile = "s.csv"\n{rest}')
+    model = models.LSBGG(prior=tmp_path / "prior.toml", transform="none", precision="prediction", **settings)
+    plain = model.without_literature(model.literature_for(genes))
+
+    def makeup(estimator):
+        fit = estimator.fit(genes, subtypes[1])
+        prior, draws = fit.regression_.prior, fit.posterior_.draws
+        parts = "background" in draws, "variance_trust" in draws, fit.recalibration_ is not None
+        return prior.slab, set(prior.shape), parts
+
+    assert makeup(plain) == makeup(model)
+    assert (model.name_, plain.name_) == ("LSBGG", "SBGG")

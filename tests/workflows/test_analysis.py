@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 import models
 from models.bayes.groups import display_names
 from models.evaluation.crossval import HeldOut
+from models.report.checks import plot_predictive
 from models.report.fit import covariate_effects
 from models.workflows.study import prepare
 
@@ -205,3 +206,40 @@ def test_samples_numbered_in_another_order_are_refused():
     X, y = data.X.reset_index(drop=True), data.y.reset_index(drop=True)
     with pytest.raises(models.InputError, match="different orders"):
         models.SBGG().fit(X, y[::-1])
+
+
+def three_classes(n_genes=30):
+    data = study(n_genes=n_genes, effect=0)
+    y = pd.Series(["a", "b", "b", "c"] * 15, data.y.index)
+    data.X["g0"] += 4 * (y == "c")
+    return replace(data, y=y)
+
+
+def test_a_prevalence_needs_two_classes():
+    with pytest.raises(models.InputError, match="prevalence applies to two classes, but there are 3"):
+        models.analyse(three_classes(), prevalence=0.1)
+
+
+def test_a_group_of_genes_names_its_class():
+    data = three_classes()
+    data.X["g1"] = data.X["g0"] + np.random.default_rng(3).normal(0, 0.05, 60)
+    assert "at least one is active for c with" in str(models.analyse(data, cv=0, slab=20))
+
+
+@pytest.mark.filterwarnings("error::pymc.exceptions.ImplicitFreezeWarning")
+@pytest.mark.parametrize("group", ["prior", "posterior"])
+def test_unordered_classes_are_checked_by_the_commonest_ones_share(group):
+    data = three_classes(120)
+    fit = models.SBGG(precision="prediction", random_state=0).fit(data.X, data.y)
+    panel = plot_predictive(fit, group).axes[0]
+    assert panel.get_xlabel().startswith("share of b")
+    assert panel.collections[-1].get_offsets()[0, 0] == pytest.approx(0.5)
+
+
+def test_a_panel_curve_says_when_few_genes_were_supported():
+    analysis = models.analyse(study(effect=4), cv=3, panel_curve=True)
+    used = analysis.panel_curve.set_index("genes")["genes_used"]
+    assert used[1] == 1
+    assert 1 <= used[20] < 10  # one gene of the thirty matters
+    none_enough = replace(analysis, panel_curve=analysis.panel_curve.assign(recommended=False))
+    assert f"the largest averaged {used[20]:.1f}" in str(none_enough)

@@ -1,6 +1,6 @@
 """Run the benchmarks of docs/performance.md at that page's settings, each in a process of its own.
 
-It takes about an hour and a half.
+It takes about two hours.
 """
 
 import subprocess
@@ -13,7 +13,7 @@ PARTS = (
     "accuracy panel",
     "accuracy others more --repeats 1 --models lsbgg,uncalibrated,glmnet",
     "accuracy unseen --repeats 2 --models lsbgg,uncalibrated,glmnet",
-    "sampling binary softmax ordered --limit 25",
+    "sampling binary softmax ordered --limit 100",
     "network",
     "commands",
     "predict",

@@ -25,7 +25,8 @@ def plot_samples(X: pd.DataFrame, y: pd.Series, transform: str = "auto") -> Figu
     scores = np.pad(principal_components(genes, 2)[0], ((0, 0), (0, 2)))
     shares = (scores**2).sum(axis=0) / max(float(np.sum(genes**2)), 1e-12)
     counts = preprocessor.transform_ == "counts"
-    depth = (X.sum(axis=1) if counts else X.mean(axis=1)).to_numpy()
+    # Unrounded, the means of centred samples would fill the axis with errors that look like a batch effect.
+    depth = (X.sum(axis=1) if counts else X.mean(axis=1)).to_numpy().round(6)
     figure, (components, depths) = new_figure(1, 2, width=8.6)
     for rows, marker in zip(y.groupby(y.to_numpy()).indices.values(), cycle(MARKERS), strict=False):
         components.plot(scores[rows, 0], scores[rows, 1], marker, markersize=5, alpha=0.8)

@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from models.arrays import Floats, blocks
+from models.arrays import Floats, Integers, blocks
 from models.bayes.prior_summary import prior_summary, shrinkage_of
 from models.inference.posterior import Posterior
 from models.inference.regression import ACTIVE, Regression, Shrinkage
 
 SUPPORT = 3  # the Bayes factor from which the data support a gene
+_OWN_SUPPORT = 1.5  # the part of it that must not come from the learned hyperparameters
 _FEWEST_ACTIVE_DRAWS = 10
-_SHRINKAGE_DRAWS = 200
+_HYPER_DRAWS = 200
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -54,12 +55,20 @@ def _moments(beta: Floats) -> dict[str, Floats]:
     return dict(zip(("mean", "sd", "lower", "upper", "abs_mean", "p_active"), np.hstack(parts), strict=True))
 
 
-def _mean_shrinkage(prior: Shrinkage, posterior: Posterior, beta: Floats) -> Floats:
-    """``beta`` is (draw, row, gene)."""
+def _typical_draws(prior: Shrinkage, posterior: Posterior) -> tuple[Integers, dict[str, Floats]]:
+    """A few draws, and their hyperparameters. Even quantiles of the total average better than chance ones."""
     hyper = {name: posterior.draws[name].ravel() for name in prior.hyperpriors if name in posterior.draws}
-    used, total = range(0, len(beta), max(1, len(beta) // _SHRINKAGE_DRAWS)), np.zeros(beta.shape[1:])
-    for draw in used:
-        scale = prior.scales({name: values[draw] for name, values in hyper.items()})
+    order = np.argsort(hyper.get("log_total", np.arange(posterior.log_likelihood.size)), kind="stable")
+    count = min(_HYPER_DRAWS, len(order))
+    used = order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]
+    return used, {name: values[used] for name, values in hyper.items()}
+
+
+def _mean_shrinkage(prior: Shrinkage, hyper: dict[str, Floats], beta: Floats, used: Integers) -> Floats:
+    """``beta`` is (draw, row, gene), and ``hyper`` belongs to the draws ``used``."""
+    total = np.zeros(beta.shape[1:])
+    for index, draw in enumerate(used):
+        scale = prior.scales({name: values[index] for name, values in hyper.items()})
         total += shrinkage_of(
             prior.family, np.abs(beta[draw] - (0 if prior.mean is None else prior.mean)), scale, prior.shape
         )
@@ -81,8 +90,14 @@ def gene_table(regression: Regression, posterior: Posterior, classes: list[str])
         error = np.sqrt(p_active * (1 - p_active) / n_draws)
     abs_mean = columns.pop("abs_mean")
     columns |= evidence(p_active, before["p_active"], error, n_draws)
+    used, hyper = _typical_draws(regression.prior, posterior)
+    # A larger total, or more trust, raises the odds of genes that show nothing themselves.
+    expected = prior_summary(regression.prior, n_rows, hyper)["p_active"]
+    own_factor = evidence(p_active, expected, error, n_draws)["bayes_factor"]
+    columns["supported"] *= (own_factor > _OWN_SUPPORT) & (p_active - 2 * error > expected)
     columns |= {
-        "shrinkage": _mean_shrinkage(regression.prior, posterior, beta),
+        "p_active_expected": expected,
+        "shrinkage": _mean_shrinkage(regression.prior, hyper, beta, used),
         "shrinkage_prior": before["shrinkage"],
     }
     columns |= {"abs_mean": abs_mean, "abs_mean_prior": before["abs_mean"]}
@@ -93,4 +108,4 @@ def gene_table(regression: Regression, posterior: Posterior, classes: list[str])
     # Beyond the supported genes, order by what the data did and not by what the prior expected.
     if regression.prior.power == 2 or n_draws == 1:
         return strongest_first(table, np.abs(columns["mean"]))
-    return strongest_first(table, p_active - before["p_active"])
+    return strongest_first(table, p_active - np.maximum(before["p_active"], expected))

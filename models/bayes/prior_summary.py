@@ -81,10 +81,21 @@ class _Curves:
 _curves = lru_cache(maxsize=16)(_Curves)
 
 
-def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
+def _hyperprior_nodes(prior: Shrinkage) -> dict[str, Floats]:
+    learned = {name: hyper for name, hyper in prior.hyperpriors.items() if hyper.sd > 0}
+    if not learned:
+        return {}
+    nodes = ndtri(stats.qmc.Sobol(len(learned), scramble=False).random(_HYPER_NODES) + 0.5 / _HYPER_NODES)
+    return {
+        name: hyper.mean + hyper.sd * x for x, (name, hyper) in zip(nodes.T, learned.items(), strict=True)
+    }
+
+
+def prior_summary(prior: Shrinkage, n_rows: int, hyper: dict[str, Floats] | None = None) -> dict[str, Floats]:
     """``p_active``, and the means of the coefficient's size and of the shrinkage; row after row.
 
-    Each depends on the hyperparameters only through the gene's scale, so it is tabulated by scale.
+    They average over the hyperparameters' prior, or over their draws ``hyper``. Each depends on those
+    only through the gene's scale, so it is tabulated by scale.
     """
     size = (n_rows, len(prior.weight))
     kinds: dict[str, Floats | float] = {
@@ -102,14 +113,10 @@ def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
     curves = np.reshape(tables, (-1, 3, len(_LOG_SCALES))).transpose(1, 0, 2).reshape(3, -1)
     starts = groups.ngroup().to_numpy().reshape(size) * len(_LOG_SCALES)
 
-    learned = {name: hyper for name, hyper in prior.hyperpriors.items() if hyper.sd > 0}
-    nodes = np.zeros((1, 0))
-    if learned:
-        nodes = ndtri(stats.qmc.Sobol(len(learned), scramble=False).random(_HYPER_NODES) + 0.5 / _HYPER_NODES)
-    totals = np.zeros((3, *size))
-    for part in blocks(len(nodes), starts.size, _CELLS_AT_ONCE) if starts.size else ():
-        some = zip(nodes[part].T[..., None, None], learned.items(), strict=True)
-        scales = prior.scales({name: hyper.mean + hyper.sd * x for x, (name, hyper) in some})
+    nodes = _hyperprior_nodes(prior) if hyper is None else hyper
+    count, totals = max(map(len, nodes.values()), default=1), np.zeros((3, *size))
+    for part in blocks(count, starts.size, _CELLS_AT_ONCE) if starts.size else ():
+        scales = prior.scales({name: values[part, None, None] for name, values in nodes.items()})
         place = np.clip(
             (np.log(scales) - _LOG_SCALES[0]) / np.diff(_LOG_SCALES[:2]), 0, len(_LOG_SCALES) - 1.001
         ).reshape(-1, 1, size[1])
@@ -117,4 +124,4 @@ def prior_summary(prior: Shrinkage, n_rows: int) -> dict[str, Floats]:
         index, past = starts + below, place - below
         for total, curve in zip(totals, curves, strict=True):
             total += (curve.take(index) * (1 - past) + curve[1:].take(index) * past).sum(axis=0)
-    return dict(zip(("p_active", "abs_mean", "shrinkage"), totals.reshape(3, -1) / len(nodes), strict=True))
+    return dict(zip(("p_active", "abs_mean", "shrinkage"), totals.reshape(3, -1) / count, strict=True))

@@ -59,6 +59,24 @@ def test_draws_from_the_prior_show_no_evidence(name):
     np.testing.assert_allclose(row[["mean", "sd", "lower", "upper", "p_active"]].astype(float), expected)
 
 
+@pytest.mark.parametrize("name", ["gdp", "normal", "horseshoe"])
+def test_a_larger_total_is_no_evidence_for_a_gene(name):
+    regression, count = oracle.example(name, "softmax", scale=0.02, extras=False), 2000
+    prior = regression.prior
+    larger = replace(prior, log_total=replace(prior.log_total, mean=prior.log_total.mean + 3))
+    draws = oracle.draw_prior(replace(regression, prior=larger), count, np.random.default_rng(0))
+    draws["beta"][:, 1, 4] = 1
+    posterior = Posterior({key: values[None] for key, values in draws.items()}, np.zeros((1, count)))
+    table = gene_table(regression, posterior, list("abc"))
+    assert (table["bayes_factor"] > 3).all()
+    assert (table.index[0], table["class"].iloc[0], table["supported"].iloc[0]) == (4, "b", True)
+    rest = table.iloc[1:]
+    assert not rest["supported"].any()
+    # The expectation averages 200 draws whose coefficient of variation is below 1.
+    error = np.hypot(rest["p_active_error"], rest["p_active_expected"] / np.sqrt(200))
+    np.testing.assert_array_less(np.abs(rest["p_active"] - rest["p_active_expected"]), oracle.Z_LIMIT * error)
+
+
 @pytest.mark.parametrize(
     ("p_active", "p_prior", "error", "factor", "supported"),
     [

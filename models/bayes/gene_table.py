@@ -80,7 +80,8 @@ def gene_table(regression: Regression, posterior: Posterior, classes: list[str])
     n_rows, n_genes, n_draws = regression.n_rows, regression.X.shape[1], posterior.log_likelihood.size
     beta = posterior.draws["beta"].reshape(n_draws, n_rows, n_genes)
     columns = _moments(beta.reshape(n_draws, n_rows * n_genes))
-    before, p_active = prior_summary(regression.prior, n_rows), columns.pop("p_active")
+    used, hyper = _typical_draws(regression.prior, posterior)
+    before, p_active = prior_summary(regression.prior, n_rows, hyper), columns.pop("p_active")
     r_hat, ess, error = np.full((3, n_rows * n_genes), np.nan)
     if n_draws == 1:  # a mode has no spread
         p_active = columns["sd"] = columns["lower"] = columns["upper"] = error
@@ -90,9 +91,8 @@ def gene_table(regression: Regression, posterior: Posterior, classes: list[str])
         error = np.sqrt(p_active * (1 - p_active) / n_draws)
     abs_mean = columns.pop("abs_mean")
     columns |= evidence(p_active, before["p_active"], error, n_draws)
-    used, hyper = _typical_draws(regression.prior, posterior)
     # A larger total, or more trust, raises the odds of genes that show nothing themselves.
-    expected = prior_summary(regression.prior, n_rows, hyper)["p_active"]
+    expected = before["p_active_expected"]
     own_factor = evidence(p_active, expected, error, n_draws)["bayes_factor"]
     columns["supported"] *= (own_factor > _OWN_SUPPORT) & (p_active - 2 * error > expected)
     columns |= {

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 from scipy.special import ndtri
 
-from models.arrays import Floats, blocks
+from models.arrays import Floats, Integers, blocks
 from models.inference.regression import ACTIVE, Shrinkage
 
 _HYPER_NODES = 256
@@ -91,11 +91,26 @@ def _hyperprior_nodes(prior: Shrinkage) -> dict[str, Floats]:
     }
 
 
+def _averaged(prior: Shrinkage, nodes: dict[str, Floats], curves: Floats, starts: Integers) -> Floats:
+    """Each curve's mean over the hyperparameters' ``nodes``. ``starts`` locates each (row, gene)'s table."""
+    count, totals = max(map(len, nodes.values()), default=1), np.zeros((len(curves), *starts.shape))
+    for part in blocks(count, starts.size, _CELLS_AT_ONCE) if starts.size else ():
+        scales = prior.scales({name: values[part, None, None] for name, values in nodes.items()})
+        place = np.clip(
+            (np.log(scales) - _LOG_SCALES[0]) / np.diff(_LOG_SCALES[:2]), 0, len(_LOG_SCALES) - 1.001
+        ).reshape(-1, 1, starts.shape[1])
+        below = place.astype(int)
+        index, past = starts + below, place - below
+        for total, curve in zip(totals, curves, strict=True):
+            total += (curve.take(index) * (1 - past) + curve[1:].take(index) * past).sum(axis=0)
+    return totals.reshape(len(curves), -1) / count
+
+
 def prior_summary(prior: Shrinkage, n_rows: int, hyper: dict[str, Floats] | None = None) -> dict[str, Floats]:
     """``p_active``, and the means of the coefficient's size and of the shrinkage; row after row.
 
-    They average over the hyperparameters' prior, or over their draws ``hyper``. Each depends on those
-    only through the gene's scale, so it is tabulated by scale.
+    Each depends on the hyperparameters only through the gene's scale, so it is tabulated by scale.
+    Their draws ``hyper`` add ``p_active_expected``, which averages over those in place of their prior.
     """
     size = (n_rows, len(prior.weight))
     kinds: dict[str, Floats | float] = {
@@ -113,15 +128,8 @@ def prior_summary(prior: Shrinkage, n_rows: int, hyper: dict[str, Floats] | None
     curves = np.reshape(tables, (-1, 3, len(_LOG_SCALES))).transpose(1, 0, 2).reshape(3, -1)
     starts = groups.ngroup().to_numpy().reshape(size) * len(_LOG_SCALES)
 
-    nodes = _hyperprior_nodes(prior) if hyper is None else hyper
-    count, totals = max(map(len, nodes.values()), default=1), np.zeros((3, *size))
-    for part in blocks(count, starts.size, _CELLS_AT_ONCE) if starts.size else ():
-        scales = prior.scales({name: values[part, None, None] for name, values in nodes.items()})
-        place = np.clip(
-            (np.log(scales) - _LOG_SCALES[0]) / np.diff(_LOG_SCALES[:2]), 0, len(_LOG_SCALES) - 1.001
-        ).reshape(-1, 1, size[1])
-        below = place.astype(int)
-        index, past = starts + below, place - below
-        for total, curve in zip(totals, curves, strict=True):
-            total += (curve.take(index) * (1 - past) + curve[1:].take(index) * past).sum(axis=0)
-    return dict(zip(("p_active", "abs_mean", "shrinkage"), totals.reshape(3, -1) / count, strict=True))
+    means = _averaged(prior, _hyperprior_nodes(prior), curves, starts)
+    summary = dict(zip(("p_active", "abs_mean", "shrinkage"), means, strict=True))
+    if hyper is not None:
+        (summary["p_active_expected"],) = _averaged(prior, hyper, curves[:1], starts)
+    return summary
